@@ -1,0 +1,1 @@
+"""The HTTP interface: the SPARQL Protocol, the Graph Store Protocol, and query images."""

@@ -1,0 +1,50 @@
+"""Runs the application under Waitress."""
+
+import logging
+import socket
+import sys
+import threading
+from contextlib import suppress
+
+import waitress
+
+from kg_pir import KgPirError, Store, UsageError
+
+from .app import create_app
+
+# Requests in hand at once. Most of them only wait for a worker process.
+THREADS = 32
+_LOOPBACKS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def _warm_up(store: Store) -> None:
+    with suppress(KgPirError):
+        store.warm_up()
+
+
+def serve(store: Store, host: str, port: int) -> None:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except (OSError, OverflowError) as error:
+        raise UsageError(f"cannot listen on {host}, port {port} ({error}): choose another with --port") from None
+    address, port = listener.getsockname()[:2]
+    near = _LOOPBACKS.get(address, address)
+    token = store.serve_writes(near, port)
+    threading.Thread(target=_warm_up, args=[store], daemon=True).start()
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    url = f"http://{f'[{near}]' if ':' in near else near}:{port}"
+    print(
+        f"Serving {store.path} at {url}/ (SPARQL endpoint: {url}/sparql). Ctrl-C stops it.", file=sys.stderr, flush=True
+    )
+    waitress.serve(
+        create_app(store, token, address, host),
+        sockets=[listener],
+        threads=THREADS,
+        ident="kg-pir",
+        asyncore_use_poll=True,
+        max_request_body_size=store.settings.upload_megabytes << 20,
+        # Waitress would spool a larger body to disk, and a query image must not get there.
+        inbuf_overflow=store.settings.image_megabytes << 20,
+    )

@@ -1,0 +1,1 @@
+"""Text to captions, their parses and the names of parts."""

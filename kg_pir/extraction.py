@@ -1,0 +1,131 @@
+"""The work of ingestion on one page or one image, and the assembly of a file's pages into a document."""
+
+import hashlib
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from kg_pir.descriptors.describe import describe
+from kg_pir.descriptors.scaling import fitted
+from kg_pir.errors import InputError
+from kg_pir.model import Document, Figure, Line, Number, Role, Sheet, Source, Text
+from kg_pir.readers import image, pdf
+from kg_pir.readers.front_page import find_number, read_front_page
+from kg_pir.readers.running_text import language_of, sections
+from kg_pir.sheets.drawing import Cutting, Drawing, read_drawing, read_whole
+from kg_pir.sheets.ink import Ink, on_white
+from kg_pir.sheets.pages import Verdict, choose_sheets, is_front_page, peruse
+
+# Pixels. Stored pictures are no longer than this, which keeps the smallest numerals legible.
+STORED_SIDE = 2400
+_ROLES = {
+    Role.FRONT_PAGE: r"-D00000\.|^imgaf\d+\.",
+    Role.IN_TEXT: r"-[CMPST]\d{5}\.|^img[abc]\d+\.|^srep\d+\.",
+}
+
+
+@dataclass(frozen=True)
+class PageReading:
+    verdict: Verdict
+    sheet: Sheet | None
+    pictures: dict[str, bytes]  # the PNG file of each figure, by its hash
+    lines: Sequence[Line] = ()
+    typeset: bool = False
+
+
+def _stored(picture: np.ndarray) -> np.ndarray:
+    """Sixteen greys look the same, and take a third of the space."""
+    picture = fitted(picture, STORED_SIDE) if max(picture.shape) > STORED_SIDE else picture
+    return (picture >> 4) * np.uint8(17)
+
+
+def _figure(cutting: Cutting, pictures: dict[str, bytes]) -> Figure:
+    picture = _stored(cutting.picture)
+    png = cv2.imencode(".png", picture, [cv2.IMWRITE_PNG_COMPRESSION, 2])[1].tobytes()
+    pictures[digest := hashlib.sha256(png).hexdigest()] = png
+    return Figure(
+        region=cutting.region,
+        image=digest,
+        descriptors=describe(picture),
+        label=cutting.label,
+        label_confidence=cutting.label_confidence,
+        label_region=cutting.label_region,
+        numerals=cutting.numerals,
+        words=cutting.words,
+    )
+
+
+def _reading(verdict: Verdict, number: int, drawing: Drawing | None) -> PageReading:
+    pictures: dict[str, bytes] = {}
+    if not drawing or verdict is Verdict.TEXT:
+        return PageReading(verdict, None, pictures)
+    return PageReading(
+        verdict, Sheet(number, drawing.rotation, tuple(_figure(cut, pictures) for cut in drawing.cuttings)), pictures
+    )
+
+
+def count_pages(kind: str, path: Path) -> int:
+    return (pdf if kind == "pdf" else image).count_pages(path)
+
+
+def read_page(kind: str, path: Path, number: int, uncut: bool) -> PageReading:
+    if kind == "pdf" and not uncut:
+        perusal = peruse(pdf.read_page(path, number))
+        return replace(_reading(perusal.verdict, number, perusal.drawing), lines=perusal.lines, typeset=perusal.typeset)
+    ink = Ink(on_white((pdf if kind == "pdf" else image).read_page(path, number).grey))
+    return _reading(Verdict.SHEET, number, read_whole(ink) if uncut else read_drawing(ink))
+
+
+def describe_query_image(data: bytes) -> list[dict[str, bytes]]:
+    """The descriptors of each labelled figure in an image or, if it has no label, of all of it."""
+    ink = Ink(on_white(image.read_page(io.BytesIO(data), 1).grey))
+    drawing = read_drawing(ink)
+    if not (drawing.has_furniture or any(cutting.label for cutting in drawing.cuttings)):
+        drawing = read_whole(ink)
+    if not drawing.cuttings:
+        raise InputError("the image is blank")
+    return [describe(_stored(cutting.picture)) for cutting in drawing.cuttings]
+
+
+def _agreed(printed: Number | None, named: Number | None) -> Number | None:
+    """A file's name is right where OCR is a digit out, and wrong where the page shows quite another number."""
+    if not (printed and named):
+        return printed or named
+    if printed.stem == named.stem:
+        return named if named.kind else printed
+    alike = printed.office == named.office and SequenceMatcher(None, printed.serial, named.serial).ratio() > 0.7
+    return named if alike or not printed.kind else printed
+
+
+def assemble(kind: str, name: str, named: Number | None, pages: Sequence[PageReading]) -> Document:
+    chosen = choose_sheets([page.verdict for page in pages])
+    role = next((role for role, pattern in _ROLES.items() if re.search(pattern, name, re.IGNORECASE)), Role.DRAWINGS)
+    sheets = tuple(
+        replace(page.sheet, role=role) for page, is_sheet in zip(pages, chosen, strict=True) if is_sheet and page.sheet
+    )
+    texts = [page for page, is_sheet in zip(pages, chosen, strict=True) if not is_sheet or page.typeset]
+    if kind != "pdf":
+        return Document(Source.FILE_NAME, named, sheets=sheets)
+    front = next((page for page in texts[:3] if is_front_page(page.lines)), texts[0] if texts else None)
+    lines = front.lines if front else ()
+    number = _agreed(find_number(lines, [page.lines for page in pages]), named)
+    document = read_front_page(lines, number, Source.TEXT_LAYER if front and front.typeset else Source.SCAN)
+    # The front page of a design patent, or an old one, runs on into the description.
+    is_design = bool(number and number.stem.startswith("USD"))
+    description, claims = sections(
+        page.lines for page in texts if page is not front or is_design or not document.abstracts
+    )
+    language = language_of(" ".join(description[len(description) // 2 :] or description))
+    return replace(
+        document,
+        language=language,
+        description=tuple(description),
+        claims=(Text("\n".join(claims), language),) if claims else (),
+        sheets=sheets,
+    )

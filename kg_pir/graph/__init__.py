@@ -1,0 +1,1 @@
+"""The model as RDF; the store and the ontology."""

@@ -1,0 +1,224 @@
+"""A publication as RDF."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+from pyoxigraph import Literal, NamedNode, Quad
+
+from kg_pir import labels
+from kg_pir.classification import lineage
+from kg_pir.graph.ontology import Hierarchy
+from kg_pir.graph.terms import classification_node, descriptor_literal, minted
+from kg_pir.graph.vocabulary import DCTERMS, PIR, RDF, RDFS, SKOS, XSD
+from kg_pir.merging import PlacedFigure, Publication, described_labels, placed_figures, placed_sheets
+from kg_pir.model import Box, Caption, Description
+
+# The confidence of a class that only the kind of document suggests.
+DESIGN_PATENT_CONFIDENCE = 0.6
+
+
+def _decimal(value: float) -> Literal:
+    return Literal(f"{round(value, 2):g}", datatype=XSD.decimal)
+
+
+def _region(box: Box) -> Literal:
+    return Literal("pct:" + ",".join(f"{round(value, 2):g}" for value in (box.left, box.top, box.width, box.height)))
+
+
+@lru_cache(maxsize=4096)
+def _places(base: str, scheme: str, code: str) -> tuple[list[NamedNode], list[Quad]]:
+    """A code and the places above it, with what is to be said of them."""
+    codes = [code, code[:2]] if scheme == "locarno" else lineage(code)
+    nodes = [classification_node(base, scheme, place) for place in codes]
+    quads = [Quad(node, SKOS.broader, above) for node, above in zip(nodes, nodes[1:], strict=False)]  # noqa: RUF007
+    for node, place in zip(nodes, codes, strict=True):
+        quads += [Quad(node, RDF.type, PIR.Classification), Quad(node, SKOS.notation, Literal(place))]
+    return nodes, quads
+
+
+class Statements:
+    """What is said of one publication (`own`), and of the parties and codes that it shares with others (`shared`)."""
+
+    def __init__(self, base: str, publication: Publication, description: Description, hierarchy: Hierarchy) -> None:
+        self._base, self._publication, self._description, self._hierarchy = base, publication, description, hierarchy
+        self._document = publication.document
+        self.node = minted(base, "document", publication.key)
+        self.own: list[Quad] = []
+        self.shared: list[Quad] = []
+        # For each thing whose IRI may change, a name that does not.
+        self.anchors = {f"file-{reading.file_hash[:12]}": self.node.value for reading in publication.readings}
+        self._figures: dict[str, NamedNode] = {}
+        self._bibliography()
+        self._links()
+        self._drawings()
+
+    def _say(self, subject: NamedNode, predicate: NamedNode, *objects: NamedNode | Literal) -> None:
+        self.own += [Quad(subject, predicate, value) for value in objects]
+
+    def _under(self, *steps: str) -> NamedNode:
+        return minted(self.node.value + "/", *steps)
+
+    def _words(self, text: str) -> Literal:
+        return Literal(text, language=self._document.language)
+
+    def _bibliography(self) -> None:
+        document, node = self._document, self.node
+        self._say(node, RDF.type, PIR.Document)
+        self._say(node, PIR.sourceName, *(Literal(reading.file_name) for reading in self._publication.readings))
+        if document.number:
+            self._say(node, PIR.number, Literal(str(document.number)))
+        for predicate, texts in (
+            (DCTERMS.title, document.titles),
+            (DCTERMS.abstract, document.abstracts),
+            (PIR.claims, document.claims),
+        ):
+            self._say(node, predicate, *(Literal(text.value, language=text.language) for text in texts))
+        if document.description:
+            self._say(node, PIR.description, self._words("\n".join(document.description)))
+        earliest = min(
+            (claim.date for claim in document.priorities if claim.date), key=lambda date: date.day, default=None
+        )
+        for predicate, date in (
+            (DCTERMS.issued, document.issued),
+            (PIR.filingDate, document.filed),
+            (PIR.priorityDate, earliest),
+        ):
+            if date:
+                self._say(node, predicate, Literal(date.day, datatype=XSD.date))
+                self._say(node, PIR.partialDate, *[predicate] * date.partial)
+
+    def _link(self, predicate: NamedNode, target: NamedNode, class_: NamedNode | None, label: str) -> None:
+        self._say(self.node, predicate, target)
+        self.shared += [Quad(target, RDFS.label, Literal(label)), *([Quad(target, RDF.type, class_)] if class_ else [])]
+
+    def _links(self) -> None:
+        document, base = self._document, self._base
+        for predicate, names in ((PIR.applicant, document.applicants), (PIR.inventor, document.inventors)):
+            for name in names:
+                words = re.findall(r"\w+", unicodedata.normalize("NFKC", name).casefold().replace(".", ""))
+                self._link(predicate, minted(base, "party", "-".join(words)), PIR.Party, name)
+        claimed = [(PIR.priority, claim.number) for claim in document.priorities]
+        for predicate, number in [(PIR.application, document.application), *claimed]:
+            if number:
+                self._link(predicate, minted(base, "application", number), PIR.Application, number)
+        for cited in document.cites:
+            self._link(PIR.cites, minted(base, "document", str(cited)), None, str(cited))
+        for scheme, codes in (("ipc", document.ipc), ("cpc", document.cpc), ("locarno", document.locarno)):
+            for code in codes:
+                nodes, quads = _places(base, scheme, code)
+                self._say(self.node, PIR[scheme], *nodes[:1])
+                self._say(self.node, PIR.classifiedUnder, *nodes)
+                self.shared += quads
+
+    def _drawings(self) -> None:
+        description = self._description
+        sets = placed_sheets(self._publication)
+        for placed in (placed for run in sets for placed in run):
+            node = self._under("sheet", placed.key)
+            self.anchors[f"sheet-{placed.key}"] = node.value
+            self._say(node, RDF.type, PIR.Sheet)
+            self._say(node, PIR.document, self.node)
+            self._say(node, PIR.sourceName, *map(Literal, placed.file_names))
+            self._say(node, PIR.page, Literal(placed.sheet.page))
+            self._say(node, PIR.rotation, Literal(placed.sheet.rotation))
+        shown = placed_figures(sets, description)
+        told = {
+            placed.key: described_labels(placed.figure.label, description) for placed in shown if placed.figure.label
+        }
+        for key, names in told.items():
+            self._figures = dict.fromkeys(names, self._under("figure", key)) | self._figures
+        unshown = [label for label in description.captions if label not in self._figures]
+        self._figures |= {label: self._under("figure", label) for label in [*told, *unshown]}
+        for placed in shown:
+            self._shown(placed)
+            self._figure(placed.key, placed.figure.label, told.get(placed.key, []), placed.figure.words)
+        for label in unshown:
+            self._figure(label, label, [label], "")
+
+    def _shown(self, placed: PlacedFigure) -> None:
+        node, figure = self._under("figure", placed.key), placed.figure
+        self.anchors[placed.anchor] = node.value
+        self._say(node, PIR.sheet, self._under("sheet", placed.sheet.key))
+        self._say(node, PIR.region, _region(figure.region))
+        self._say(node, PIR.image, minted(self._base, "image", f"{figure.image}.png"))
+        if figure.label:
+            self._say(node, PIR.labelConfidence, _decimal(figure.label_confidence))
+        if figure.words:
+            self._say(node, PIR.text, self._words(figure.words))
+        for name, value in figure.descriptors.items():
+            self._say(node, PIR[name], descriptor_literal(name, value))
+        for sign in figure.numerals:
+            part = self._under("figure", placed.key, "part", sign.text)
+            self._say(node, PIR.part, part)
+            self._say(part, RDF.type, PIR.Part)
+            self._say(part, PIR.numeral, Literal(sign.text))
+            self._say(part, PIR.region, _region(sign.box))
+            if name := self._description.part_names.get(sign.text, ""):
+                self._say(part, PIR.name, self._words(name))
+
+    def _figure(self, key: str, label: str | None, told: list[str], words: str) -> None:
+        node, description = self._under("figure", key), self._description
+        self._say(node, PIR.document, self.node)
+        if label:
+            self.anchors[f"label-{self._publication.readings[0].file_hash[:12]}-{key}"] = node.value
+            self._say(node, PIR.label, Literal(label))
+        captions = [description.captions[name] for name in told]
+        caption = captions[0] if captions else None
+        if caption:
+            self._say(node, PIR.caption, self._words(" ".join(dict.fromkeys(other.text for other in captions))))
+            self.own += self._parse(node, caption)
+        if (caption and caption.prior_art) or re.search(r"(?im)^\W*(prior|related)\s*art\W*$", words):
+            self._say(node, PIR.isPriorArt, Literal(True))
+        category, confidence = self._category(caption)
+        self._say(node, RDF.type, *self._hierarchy.lineage(category))
+        self._say(node, PIR.category, NamedNode(category))
+        self._say(node, PIR.categoryConfidence, _decimal(confidence))
+        for position in {
+            n for name in {*told, *labels.members(label or "")} for n in description.mentions.get(name, ())
+        }:
+            paragraph = self._under("paragraph", str(position + 1))
+            self._say(node, PIR.discussedIn, paragraph)
+            self._say(paragraph, RDF.type, PIR.Paragraph)
+            self._say(paragraph, PIR.document, self.node)
+            self._say(paragraph, PIR.position, Literal(position + 1))
+            self._say(paragraph, PIR.text, self._words(self._document.description[position]))
+
+    def _category(self, caption: Caption | None) -> tuple[str, float]:
+        number = self._document.number
+        if self._document.is_trademark:
+            return PIR.Trademark.value, 1.0
+        if caption and caption.category:
+            return caption.category, caption.confidence
+        if number and number.stem.startswith("USD"):
+            return PIR.TechnicalDrawing.value, DESIGN_PATENT_CONFIDENCE
+        return PIR.Figure.value, 0.0
+
+    def _parse(self, figure: NamedNode, caption: Caption) -> Iterator[Quad]:
+        subjects = [caption.subject] if caption.subject else []
+        for predicate, phrases in (
+            (PIR.viewpoint, caption.viewpoints),
+            (PIR.depicts, caption.depicts),
+            (PIR.subject, subjects),
+        ):
+            yield from (Quad(figure, predicate, self._words(phrase)) for phrase in phrases)
+        yield from (
+            Quad(figure, PIR.refersTo, self._figures[other]) for other in caption.refers_to if other in self._figures
+        )
+        parse = NamedNode(figure.value + "/parse")
+        yield Quad(figure, PIR.parse, parse)
+        yield Quad(parse, RDF.type, PIR.CaptionParse)
+        if caption.category and caption.cue:
+            yield Quad(parse, PIR.decidingWords, self._words(caption.cue))
+            yield Quad(parse, PIR.suggests, NamedNode(caption.category))
+        for position, dependency in enumerate(caption.dependencies, 1):
+            word = NamedNode(f"{parse.value}/{position}")
+            yield Quad(parse, PIR.word, word)
+            yield Quad(word, RDF.type, PIR.Word)
+            yield Quad(word, PIR.position, Literal(position))
+            yield Quad(word, PIR.form, Literal(dependency.word))
+            yield Quad(word, PIR.partOfSpeech, Literal(dependency.part_of_speech))
+            yield Quad(word, PIR.relation, Literal(dependency.relation))
+            if dependency.head:
+                yield Quad(word, PIR.head, NamedNode(f"{parse.value}/{dependency.head}"))

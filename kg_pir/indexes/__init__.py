@@ -1,0 +1,1 @@
+"""Caches of the graph, which can be rebuilt from it at any time."""

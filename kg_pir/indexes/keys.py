@@ -1,0 +1,33 @@
+"""The 64-bit keys by which all indexes know a subject, and what a search of any of them gives."""
+
+from collections.abc import Callable, Iterable
+from hashlib import blake2b
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+
+def keys_of(terms: Iterable[str]) -> np.ndarray:
+    """The keys of terms in N-Triples form."""
+    return np.frombuffer(b"".join(blake2b(term.encode(), digest_size=8).digest() for term in terms), "<i8")
+
+
+class Hits(NamedTuple):
+    """Subjects from the best down. A subject may come more than once, and its first cost counts."""
+
+    keys: np.ndarray
+    costs: np.ndarray
+    subject: Callable[[int], str]
+
+
+class Ranking(Protocol):
+    @property
+    def size(self) -> int: ...
+
+    def best(self, count: int) -> Hits:
+        """The start of one fixed order."""
+        ...
+
+    def within(self, keys: np.ndarray) -> "Ranking":
+        """The same order, of these subjects alone."""
+        ...

@@ -1,0 +1,71 @@
+"""A graph together with the indexes that agree with it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from sys import intern
+from typing import Any
+
+from pyoxigraph import Literal, NamedNode, Quad, Store
+
+from kg_pir.descriptors.versions import VERSIONS
+from kg_pir.graph.vocabulary import DEFAULT, PIR, RDF
+from kg_pir.indexes.keys import keys_of
+from kg_pir.indexes.text import PROPERTIES, TextIndex
+from kg_pir.indexes.vectors import Row, VectorIndex, vector_of
+
+# A change to any other property leaves the indexes as they are.
+INDEXED = frozenset([RDF.type, *PROPERTIES, *(PIR[name] for name in VERSIONS)])
+
+
+class View:
+    def __init__(self, folder: Path, graph: Store) -> None:
+        self.folder, self.graph = folder, graph
+
+    @cached_property
+    def text(self) -> TextIndex:
+        return TextIndex(self.folder / "text")
+
+    @cached_property
+    def vectors(self) -> dict[str, VectorIndex]:
+        return {name: VectorIndex(self.folder / version.datatype, version) for name, version in VERSIONS.items()}
+
+    def refresh(self, subjects: Collection[Any] | None) -> None:
+        """Brings the indexes up to date for these subjects or, given None, for the whole graph."""
+        if subjects is not None and not subjects:
+            return
+        indexed = self.text.searcher.num_docs + sum(index.size for index in self.vectors.values())
+        # Reading a whole property is several times as fast, for each statement, as looking subjects up.
+        whole = subjects is None or len(subjects) > max(20_000, indexed)
+        keys = None if whole or subjects is None else keys_of(map(str, subjects))
+        known = defaultdict(list)
+        for subject in () if whole or subjects is None else subjects:
+            for quad in self.graph.quads_for_pattern(subject, None, None, DEFAULT):
+                known[quad.predicate].append(quad)
+
+        def quads(predicate: NamedNode) -> Iterable[Quad]:
+            return self.graph.quads_for_pattern(None, predicate, None, DEFAULT) if whole else known[predicate]
+
+        texts = _texts(chain.from_iterable(map(quads, PROPERTIES)))
+        first = list(islice(texts, 1))
+        if first or keys is None or self.text.holds_any(keys):
+            self.text.replace(keys, chain(first, texts))
+        classes: dict[str, list[str]] = {}
+        rows = {
+            name: [
+                Row(subject := str(q.subject), vector_of(q.object, version), classes.setdefault(subject, []))
+                for q in quads(PIR[name])
+            ]
+            for name, version in VERSIONS.items()
+        }
+        for quad in quads(RDF.type) if classes else ():
+            if (held := classes.get(str(quad.subject))) is not None:
+                held.append(intern(str(quad.object)))
+        for name, index in self.vectors.items():
+            index.replace(keys, rows.pop(name))
+
+
+def _texts(quads: Iterable[Quad]) -> Iterator[tuple[str, NamedNode, Literal]]:
+    return ((str(quad.subject), quad.predicate, value) for quad in quads if isinstance(value := quad.object, Literal))

@@ -1,0 +1,208 @@
+"""What readers give and the graph takes. Nothing after the readers knows a file format."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Box(NamedTuple):
+    """A rectangle, with y growing downwards."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    def scaled(self, across: float, down: float) -> "Box":
+        return Box(self.left * across, self.top * down, self.right * across, self.bottom * down)
+
+    def grown(self, margin: float) -> "Box":
+        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
+
+    def union(self, other: "Box") -> "Box":
+        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
+    def holds(self, point: tuple[float, float]) -> bool:
+        return self.left <= point[0] <= self.right and self.top <= point[1] <= self.bottom
+
+    def turned(self, rotation: int) -> "Box":
+        """This box after a clockwise turn about the origin, which is enough to compare places."""
+        box = self
+        for _ in range(rotation // 90):
+            box = Box(-box.bottom, box.left, -box.top, box.right)
+        return box
+
+
+@dataclass(frozen=True)
+class Line:
+    """A run of text and its place."""
+
+    text: str
+    box: Box
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True)
+class Text:
+    value: str
+    language: str | None = None
+
+
+@dataclass(frozen=True)
+class Date:
+    """A day, as YYYY-MM-DD. A date that lacks its day or month is its first day, and is partial."""
+
+    day: str
+    partial: bool = False
+
+
+@dataclass(frozen=True)
+class Number:
+    """A publication number: US, D939807, S1. The kind code is empty where it is not known."""
+
+    office: str
+    serial: str
+    kind: str = ""
+
+    @property
+    def stem(self) -> str:
+        return self.office + self.serial
+
+    def __str__(self) -> str:
+        return self.stem + self.kind
+
+
+@dataclass(frozen=True)
+class Priority:
+    number: str | None
+    date: Date | None = None
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One figure as cut from a sheet. Places are percentages of the unturned page."""
+
+    region: Box
+    image: str
+    descriptors: dict[str, bytes]
+    label: str | None = None
+    label_confidence: float = 0.0
+    label_region: Box | None = None
+    numerals: tuple[Line, ...] = ()
+    words: str = ""
+
+
+class Role(IntEnum):
+    """What an image in an office's package is for."""
+
+    DRAWINGS = 0
+    FRONT_PAGE = 1  # a copy of one of the figures
+    IN_TEXT = 2  # a formula or table of the description
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A page of drawings, with its figures in reading order."""
+
+    page: int
+    rotation: int
+    figures: tuple[Figure, ...]
+    role: Role = Role.DRAWINGS
+
+
+class Source(IntEnum):
+    """Kinds of source, from the least to the most trusted."""
+
+    FILE_NAME = 0
+    SCAN = 1
+    TEXT_LAYER = 2
+    AGGREGATOR = 3
+    OFFICE = 4
+
+
+@dataclass(frozen=True)
+class Document:
+    """What one file says of one publication. The graph merges all such readings of a publication."""
+
+    source: Source
+    number: Number | None = None
+    file_name: str = ""
+    file_hash: str = ""
+    language: str | None = None
+    titles: tuple[Text, ...] = ()
+    abstracts: tuple[Text, ...] = ()
+    claims: tuple[Text, ...] = ()
+    description: tuple[str, ...] = ()
+    drawing_paragraphs: tuple[str, ...] = ()  # the brief description of the drawings, where a format marks it
+    issued: Date | None = None
+    filed: Date | None = None
+    application: str | None = None
+    priorities: tuple[Priority, ...] = ()
+    applicants: tuple[str, ...] = ()
+    inventors: tuple[str, ...] = ()
+    ipc: tuple[str, ...] = ()
+    cpc: tuple[str, ...] = ()
+    locarno: tuple[str, ...] = ()
+    cites: tuple[Number, ...] = ()
+    sheet_files: tuple[str, ...] = ()  # the image files that an XML file names as its drawings
+    sheets: tuple[Sheet, ...] = ()
+    is_trademark: bool = False
+
+
+@dataclass(frozen=True)
+class Cue:
+    """A phrase by which a caption shows a figure's class. Of two in one place, the higher precedence wins."""
+
+    phrase: str
+    language: str | None
+    category: str
+    weak: bool = False
+    precedence: int = 0
+
+
+@dataclass(frozen=True)
+class Caption:
+    """What a description says of one figure, and its parse."""
+
+    label: str
+    text: str
+    viewpoints: tuple[str, ...] = ()
+    depicts: tuple[str, ...] = ()
+    subject: str | None = None
+    category: str | None = None
+    cue: str | None = None
+    confidence: float = 0.0
+    refers_to: tuple[str, ...] = ()
+    prior_art: bool = False
+    dependencies: tuple["Dependency", ...] = ()
+
+
+@dataclass(frozen=True)
+class Dependency:
+    """One word of a dependency parse. The head is a position from 1, or 0 for the root."""
+
+    word: str
+    part_of_speech: str
+    head: int
+    relation: str
+
+
+@dataclass(frozen=True)
+class Description:
+    """What the text of a document says of its drawings."""
+
+    captions: dict[str, Caption] = field(default_factory=dict)
+    mentions: dict[str, list[int]] = field(default_factory=dict)  # label -> positions of paragraphs
+    part_names: dict[str, str] = field(default_factory=dict)  # numeral -> name

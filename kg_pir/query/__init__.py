@@ -1,0 +1,1 @@
+"""Extension functions, search patterns, the planner and the query workers."""

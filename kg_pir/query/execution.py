@@ -1,0 +1,155 @@
+"""Answers queries, in a worker process, from the newest published generation."""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import pyoxigraph as ox
+
+from kg_pir.errors import KgPirError, NotAcceptableError, NotFoundError, QueryError
+from kg_pir.graph.folder import Folder
+from kg_pir.graph.vocabulary import DEFAULT, PREFIXES
+from kg_pir.indexes.view import View
+from kg_pir.query.checks import check_contacts, check_depth, syntax_error
+from kg_pir.query.context import Context
+from kg_pir.query.functions import Functions
+from kg_pir.query.parser import SEARCHES, Parser, UnparsedError
+from kg_pir.query.planner import Planner
+from kg_pir.query.request import Answer, Request
+
+# A statement with none of these words uses no extension, whatever its prefixes are.
+MAY_USE_EXTENSIONS = re.compile(r"Distance|Similarity|similarTo|query|\\[uU]|kg-pir/ontology#\w|text#\w")
+_open: tuple[View, IO[bytes]] | None = None
+
+
+def newest(path: Path) -> View:
+    global _open
+    folder = Folder(path)
+    if not _open or _open[0].folder != folder.current():
+        generation, lease = folder.lease()
+        if _open:
+            _open[1].close()
+        _open = View(generation, ox.Store.read_only(str(generation / "graph"))), lease
+    return _open[0]
+
+
+def warm_up(path: Path) -> None:
+    """Pays the costs of a first search: opening the store, loading the compiled scan, mapping the matrices."""
+    view = newest(path)
+    view.text  # noqa: B018
+    for index in view.vectors.values():
+        ranking = index.nearest([bytes(index.version.length)], [], lambda distance: distance)
+        ranking.within(ranking.best(1).keys).best(1)
+
+
+def graph_name(iri: str) -> ox.NamedNode:
+    try:
+        return ox.NamedNode(iri)
+    except ValueError as error:
+        raise QueryError(f"{iri!r} is not an IRI: {error}") from None
+
+
+@contextlib.contextmanager
+def explained_errors(text: str) -> Iterator[None]:
+    """Turns what Oxigraph raises over a statement into a message."""
+    try:
+        yield
+    except SyntaxError as error:
+        raise syntax_error(text, error) from None
+    except (RuntimeError, ValueError) as error:
+        raise QueryError(str(error)) from None
+    except OSError as error:
+        raise KgPirError(f"the statement failed: {error}") from None
+
+
+def refuse_unread_searches(parser: Parser) -> None:
+    """Left to Oxigraph, a search pattern would silently match nothing."""
+    for parser.at, token in enumerate(parser.tokens):
+        with contextlib.suppress(UnparsedError):
+            if token.kind in ("iri", "name") and parser.iri() in SEARCHES:
+                raise QueryError(
+                    f"{token.text} cannot be used together with quoted triples, CONSTRUCT WHERE or DESCRIBE *"
+                )
+
+
+def _planned(request: Request, context: Context) -> str:
+    if not request.planned or not MAY_USE_EXTENSIONS.search(request.text):
+        return request.text
+    parser = Parser(request.text, request.base)
+    try:
+        context.prologue, select = parser.query()
+    except UnparsedError:
+        ox.Store().query(
+            request.text, base_iri=request.base, prefixes=PREFIXES, custom_functions=context.functions.table
+        )
+        refuse_unread_searches(parser)
+        return request.text
+    context.dataset = select.dataset
+    context.note("parsed")
+    planner = Planner(context)
+    select = planner.select(select)
+    return f"{context.prologue}\n{select}" if planner.changed else request.text
+
+
+def _serialised(result: Any, request: Request) -> Answer:
+    is_graph = isinstance(result, ox.QueryTriples)
+    media_type = request.graph_type if is_graph else request.result_type
+    if not media_type:
+        raise NotAcceptableError(
+            f"this query gives {'triples' if is_graph else 'rows'}, which the format asked for cannot hold"
+        )
+    if is_graph:
+        return Answer(
+            media_type, ox.serialize(result, format=ox.RdfFormat.from_media_type(media_type), prefixes=PREFIXES) or b""
+        )
+    return Answer(media_type, result.serialize(format=ox.QueryResultsFormat.from_media_type(media_type)))
+
+
+def answer(view: View, request: Request) -> Answer:
+    check_depth(request.text)
+    check_contacts(request.text, False, request.allowed_services, request.base)
+    context = Context(view, Functions(view.graph, request.images), {"base_iri": request.base})
+    if request.default_graphs or request.named_graphs:
+        context.options["default_graph"] = list(map(graph_name, request.default_graphs))
+        context.options["named_graphs"] = list(map(graph_name, request.named_graphs))
+    with explained_errors(request.text):
+        try:
+            statement = _planned(request, context)
+            result = _serialised(context.run(statement), request)
+        except SyntaxError:
+            # The place of the error must be one in the user's own text.
+            ox.Store().query(
+                request.text, base_iri=request.base, prefixes=PREFIXES, custom_functions=context.functions.table
+            )
+            raise
+    context.functions.raise_any_error()
+    if not request.explain:
+        return result
+    context.note("evaluated the statement" + " plainly" * (statement is request.text))
+    plan = {
+        "planned": statement is not request.text,
+        "steps": [{"step": step, "milliseconds": milliseconds} for step, milliseconds in context.steps],
+        "milliseconds": round(sum(milliseconds for _, milliseconds in context.steps), 3),
+        "statement": statement,
+    }
+    return Answer("application/json", json.dumps(plan, indent=1).encode())
+
+
+def answer_newest(path: Path, request: Request) -> Answer:
+    return answer(newest(path), request)
+
+
+def dump(path: Path, target: Path, media_type: str, graph: str | None) -> None:
+    """Writes one graph ("" is the default one) or, given None, all that the format can hold."""
+    store, format_ = newest(path).graph, ox.RdfFormat.from_media_type(media_type)
+    assert format_
+    name = graph_name(graph) if graph else DEFAULT
+    if graph and not store.contains_named_graph(name):
+        raise NotFoundError(f"the store has no graph <{graph}>")
+    if graph is None and format_.supports_datasets:
+        store.dump(target, format_, prefixes=PREFIXES)
+    else:
+        store.dump(target, format_, from_graph=name, prefixes=PREFIXES)

@@ -1,0 +1,98 @@
+"""Orders joins. Oxigraph has no statistics, and would scan a million figures to join them with twenty-five."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+
+from kg_pir.query.context import Context
+from kg_pir.query.tree import Element, Filter, Group, Nested, Table, Triple, bound_by, is_variable
+
+# Solutions. Counting this far tells a selective pattern from one that is not.
+PROBE = 100
+
+
+def is_pattern(element: Element) -> bool:
+    """Whether it can be looked up row by row with the same result as a join: triples, and unions of triples."""
+    return isinstance(element, Triple) or (
+        isinstance(element, Nested)
+        and not element.keyword
+        and all(is_pattern(inner) for group in element.groups for inner in group)
+    )
+
+
+def is_anchor(element: Element) -> bool:
+    """Whether it holds a constant to start from."""
+    return isinstance(element, Table) or (
+        isinstance(element, Triple) and not (is_variable(element.subject) and is_variable(element.object))
+    )
+
+
+def connected(elements: Sequence[Element], variables: set[str]) -> list[Element]:
+    """The elements that shared variables join to these, each after one that binds a variable of it."""
+    ordered, reached = [], set(variables)
+    rest = [(element, bound_by(element)) for element in elements]
+    while ready := [pair for pair in rest if pair[1] & reached]:
+        # Tests come before look-ups, and tables last, since they are joined rather than looked up.
+        element, names = pair = min(ready, key=lambda pair: (isinstance(pair[0], Table), len(pair[1] - reached)))
+        rest.remove(pair)
+        ordered.append(element)
+        reached |= names
+    return ordered
+
+
+def route(start: Element, elements: Sequence[Element], variable: str) -> list[Element] | None:
+    """The shortest chain of triples from an element to a variable."""
+    chains, seen = deque([[start]]), {id(start)}
+    while chains:
+        chain = chains.popleft()
+        names = bound_by(chain[-1])
+        if variable in names and not (isinstance(chain[-1], Table) and any("UNDEF" in row for row in chain[-1].rows)):
+            return chain
+        for element in elements:
+            if isinstance(element, Triple) and id(element) not in seen and names & bound_by(element):
+                seen.add(id(element))
+                chains.append([*chain, element])
+    return None
+
+
+def looked_up(elements: Iterable[Element]) -> Iterator[Element]:
+    return (Nested("LATERAL", ((element,),)) if is_pattern(element) else element for element in elements)
+
+
+def _start(run: Sequence[Element], context: Context) -> Element:
+    if tables := [element for element in run if isinstance(element, Table)]:
+        return min(tables, key=lambda table: len(table.rows))
+    anchors = list(filter(is_anchor, run)) or run[:1]
+    return min(anchors, key=lambda anchor: context.count([anchor], PROBE)) if len(anchors) > 1 else anchors[0]
+
+
+def _ordered(run: list[Element], bound: set[str], context: Context) -> Iterator[Element]:
+    while run:
+        part = (
+            []
+            if any(isinstance(element, Table) and len(element.rows) != 1 for element in run)
+            else connected(run, bound)
+        )
+        if part:
+            yield from looked_up(part)
+        else:
+            start = _start(run, context)
+            part = [start, *connected([element for element in run if element is not start], bound_by(start))]
+            yield Nested("", ((start, *looked_up(part[1:])),))
+        run = [element for element in run if not any(element is done for done in part)]
+
+
+def arranged(group: Iterable[Element], context: Context) -> Group:
+    """The same group, with each run of joins led by its smallest table and looked up from there."""
+    out: list[Element] = []
+    filters, run, bound = [], [], set()
+    for element in (*group, None):
+        if isinstance(element, Filter):
+            filters.append(element)
+        elif element and (is_pattern(element) or isinstance(element, Table)):
+            run.append(element)
+        else:
+            closing = [element] if element else []
+            out += [*_ordered(run, bound, context), *closing]
+            bound = bound.union(*map(bound_by, [*run, *closing]))
+            run = []
+    return (*out, *filters)

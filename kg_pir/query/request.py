@@ -1,0 +1,42 @@
+"""What is sent to a query worker or the writer, and what comes back."""
+
+from dataclasses import dataclass
+
+from kg_pir.query.images import QueryImages
+
+# Short names, and their media types. The first that fits a result is the default.
+RESULT_FORMATS = {
+    "json": "application/sparql-results+json",
+    "xml": "application/sparql-results+xml",
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+}
+RDF_FORMATS = {
+    "turtle": "text/turtle",
+    "ntriples": "application/n-triples",
+    "rdfxml": "application/rdf+xml",
+    "jsonld": "application/ld+json",
+    "nquads": "application/n-quads",
+    "trig": "application/trig",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    images: QueryImages
+    allowed_services: tuple[str, ...] = ()
+    base: str | None = None
+    default_graphs: tuple[str, ...] = ()
+    named_graphs: tuple[str, ...] = ()
+    # The media type wanted for rows and for triples, or None where the asker takes none.
+    result_type: str | None = RESULT_FORMATS["json"]
+    graph_type: str | None = RDF_FORMATS["turtle"]
+    explain: bool = False
+    planned: bool = True
+
+
+@dataclass(frozen=True)
+class Answer:
+    media_type: str
+    body: bytes

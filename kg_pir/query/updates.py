@@ -1,0 +1,175 @@
+"""Runs a SPARQL update, and learns which subjects it touched, which Oxigraph does not report.
+
+Each operation is made to write, beside its own triples, a mark for each subject of its templates. The marks come from
+the same solutions, so they are right even for fresh blank nodes and random IRIs.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pyoxigraph as ox
+
+from kg_pir.errors import QueryError
+from kg_pir.graph.vocabulary import PREFIXES
+from kg_pir.indexes.view import View
+from kg_pir.query.checks import check_contacts, check_depth
+from kg_pir.query.context import Context
+from kg_pir.query.execution import MAY_USE_EXTENSIONS, explained_errors, graph_name, refuse_unread_searches
+from kg_pir.query.functions import Functions
+from kg_pir.query.parser import Parser, UnparsedError
+from kg_pir.query.planner import Planner
+from kg_pir.query.request import Request
+from kg_pir.query.tree import HIDDEN, Group, Nested, Triple, braced, is_variable
+
+MARKS = ox.NamedNode("urn:kg-pir:touched")
+
+
+@dataclass
+class _Operation:
+    prologue: str
+    text: str  # as written
+    kind: str
+    deleted: Group = ()
+    inserted: Group = ()
+    scope: str = ""  # WITH
+    using: str = ""
+    where: Group | None = None
+    words: list[str] = field(default_factory=list)  # of an operation on whole graphs
+
+
+def _operations(parser: Parser) -> Iterator[_Operation]:
+    prologue = ""
+    while True:
+        prologue += "\n" + parser.prologue()
+        if parser.next.kind == "end":
+            return
+        start = parser.next
+        scope = f"WITH {parser.iri()}" if parser.accept("WITH") else ""
+        operation = _Operation(prologue, "", parser.take().keyword, scope=scope)
+        if operation.kind in ("INSERT", "DELETE"):
+            form = parser.accept("DATA", "WHERE")
+            template = parser.group()
+            if operation.kind == "INSERT":
+                operation.inserted = template
+            else:
+                operation.deleted = template
+                operation.inserted = parser.group() if not form and parser.accept("INSERT") else ()
+            while parser.accept("USING"):
+                operation.using += f" USING {parser.accept('NAMED')} {parser.iri()}"
+            if form != "DATA":
+                operation.where = template if form else parser.expect("WHERE") and parser.group()
+        else:
+            while parser.next.keyword not in (";", ""):
+                operation.words.append(parser.iri() if parser.next.kind in ("iri", "name") else parser.take().keyword)
+        yield replace(operation, text=parser.since(start))
+        if not parser.accept(";") and parser.next.kind != "end":
+            raise UnparsedError
+
+
+def _template(group: Group) -> str:
+    """A template, with its blank nodes restored."""
+
+    def term(name: str) -> str:
+        return "_:" + name[1:] if name.startswith(HIDDEN) else name
+
+    return " ".join(
+        f"{element.keyword} {{ {_template(element.groups[0])} }}"
+        if isinstance(element, Nested)
+        else str(Triple(term(element.subject), element.predicate, term(element.object)))
+        for element in group
+        if isinstance(element, Triple | Nested)
+    )
+
+
+def _is_template(group: Group) -> bool:
+    return all(
+        isinstance(element, Triple)
+        or (isinstance(element, Nested) and element.keyword[:5] == "GRAPH" and _is_template(element.groups[0]))
+        for element in group
+    )
+
+
+class _Update:
+    def __init__(self, view: View, request: Request) -> None:
+        self._view, self._request = view, request
+        self._functions = Functions(view.graph, request.images)
+        self.touched: set[Any] | None = set()  # None once any subject may have changed
+
+    def run(self, text: str, graph: ox.Store | None = None) -> None:
+        graph = self._view.graph if graph is None else graph
+        graph.update(text, base_iri=self._request.base, prefixes=PREFIXES, custom_functions=self._functions.table)
+        self._functions.raise_any_error()
+
+    def _touch(self, graph: Any) -> None:
+        if self.touched is not None:
+            self.touched |= {quad.subject for quad in self._view.graph.quads_for_pattern(None, None, None, graph)}
+
+    def _marked(self, operation: _Operation) -> str:
+        request, where = self._request, operation.where
+        subjects = {
+            element.subject for element in operation.deleted + operation.inserted if isinstance(element, Triple)
+        }
+        marks = tuple(
+            Triple(subject, str(MARKS), "1") for subject in subjects if is_variable(subject) or subject[0] == "<"
+        )
+        inserted = _template((*operation.inserted, Nested(f"GRAPH {MARKS}", (marks,))))
+        if where is None:
+            return f"{operation.text if operation.deleted else 'INSERT DATA {}'} ; INSERT DATA {{ {inserted} }}"
+        using = operation.using
+        if request.default_graphs or request.named_graphs:
+            if using or operation.scope:
+                raise QueryError(
+                    "an update with USING or WITH cannot be sent with using-graph-uri or using-named-graph-uri"
+                )
+            using = "".join(f" USING {graph_name(iri)}" for iri in request.default_graphs)
+            using += "".join(f" USING NAMED {graph_name(iri)}" for iri in request.named_graphs)
+        if MAY_USE_EXTENSIONS.search(operation.text):
+            self._view.refresh(self.touched)
+            self.touched = set()
+            dataset = (using or operation.scope).replace("USING ", "FROM ").replace("WITH <", "FROM <")
+            where = Planner(
+                Context(self._view, self._functions, {"base_iri": request.base}, operation.prologue, dataset)
+            ).group(where, (), True)
+        return f"{operation.scope} DELETE {{ {_template(operation.deleted)} }} INSERT {{ {inserted} }} {using} WHERE {braced(where)}"
+
+    def apply(self, operation: _Operation) -> None:
+        graph, words = self._view.graph, [word for word in operation.words if word not in ("SILENT", "GRAPH")]
+        if operation.kind in ("INSERT", "DELETE"):
+            self.run(f"{operation.prologue}\n{self._marked(operation)}")
+        elif operation.kind == "LOAD" and "INTO" not in words:
+            self.run(f"{operation.prologue}\n{operation.text} INTO GRAPH {MARKS} ; ADD SILENT {MARKS} TO DEFAULT")
+        else:
+            self.run(f"{operation.prologue}\n{operation.text}")
+            if operation.kind == "ADD" and words[-1] == "DEFAULT":
+                self._touch(ox.NamedNode(words[0][1:-1]) if words[0] != "DEFAULT" else MARKS)
+            elif "ALL" in words or words[-1] == "DEFAULT" or (operation.kind, words[0]) == ("MOVE", "DEFAULT"):
+                self.touched = None
+        self._touch(MARKS)
+        graph.remove_graph(MARKS)
+
+
+def apply_update(view: View, request: Request) -> set[Any] | None:
+    """Runs an update on the writer's graph. Returns the subjects that it may have touched, or None for any."""
+    check_depth(request.text)
+    check_contacts(request.text, True, request.allowed_services, request.base)
+    update, parser = _Update(view, request), Parser(request.text, request.base)
+    with explained_errors(request.text):
+        # Oxigraph parses the whole text before it runs the first operation, which here fails at once.
+        try:
+            update.run(f"CLEAR GRAPH {MARKS} ; {request.text}", ox.Store())
+        except SyntaxError:
+            update.run(request.text, ox.Store())
+        except RuntimeError:
+            pass
+        try:
+            operations = list(_operations(parser))
+            if not all(_is_template(operation.deleted + operation.inserted) for operation in operations):
+                raise UnparsedError
+        except UnparsedError:
+            refuse_unread_searches(parser)
+            update.run(request.text)
+            return None
+        for operation in operations:
+            update.apply(operation)
+    return update.touched

@@ -1,0 +1,94 @@
+"""PDF files: their pages as pictures, with the text layer and the bookmarks where there are any."""
+
+import contextlib
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from kg_pir.errors import InputError
+from kg_pir.model import Box, Line
+from kg_pir.readers.page import Page
+
+# Pixels on the long side: 300 dpi for letter paper. Offices' page sizes in points are often wrong, so dpi is no guide.
+RENDERED_SIDE = 3300
+DRAWINGS_BOOKMARK = re.compile(
+    r"(page \d+ - )?(drawings?|dra\d*|(anhängende )?zeichnung(en)?|dessins?|도\s*면\d*|図面|(说明书)?附图)",
+    re.IGNORECASE,
+)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[pypdfium2.PdfDocument]:
+    try:
+        with pypdfium2.PdfDocument(path) as document:
+            yield document
+    except pypdfium2.PdfiumError as error:
+        if error.err_code == pdfium.FPDF_ERR_PASSWORD:
+            raise InputError("it is encrypted: remove the password, for example with qpdf --decrypt") from None
+        raise InputError(f"it is a damaged PDF ({error})") from None
+
+
+def count_pages(path: Path) -> int:
+    with _opened(path) as document:
+        return len(document)
+
+
+def _bookmarked_as_drawings(document: pypdfium2.PdfDocument, index: int) -> bool | None:
+    """Whether the page lies in the drawings section, or None if no bookmark names one."""
+    starts: dict[int, bool] = {}
+    for mark in document.get_toc():
+        if (destination := mark.get_dest()) and (start := destination.get_index()) is not None:
+            starts[start] = starts.get(start, False) or bool(DRAWINGS_BOOKMARK.fullmatch(mark.get_title().strip()))
+    if not any(starts.values()):
+        return None
+    return starts.get(max((start for start in starts if start <= index), default=-1), False)
+
+
+def _words(page: pypdfium2.PdfPage, to_pixels: pypdfium2.PdfPosConv) -> list[Line]:
+    text_page = page.get_textpage()
+    runs: list[tuple[str, Box]] = []
+    joined = False
+    for index in range(text_page.count_chars()):
+        code = pdfium.FPDFText_GetUnicode(text_page, index)
+        letter = "-" if code in (2, 0xFFFE) else chr(code)  # PDFium's marks for a hyphen that ends a line
+        if letter.isspace() or not letter.isprintable():
+            joined = False
+            continue
+        box = Box(*text_page.get_charbox(index, loose=True))
+        if joined:
+            text, last = runs[-1]
+            size = max(box.height, box.width)
+            if abs(box.left - last.right) < 0.7 * size and abs(box.centre[1] - last.centre[1]) < 0.6 * size:
+                runs[-1] = (text + letter, last.union(box))
+                continue
+        runs.append((letter, box))
+        joined = True
+    return [Line(unicodedata.normalize("NFKC", text), _placed(box, to_pixels)) for text, box in runs]
+
+
+def _placed(bounds: Box, to_pixels: pypdfium2.PdfPosConv) -> Box:
+    (x0, y0), (x1, y1) = to_pixels.to_bitmap(*bounds[:2]), to_pixels.to_bitmap(*bounds[2:])
+    return Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+
+
+def read_page(path: Path, number: int) -> Page:
+    with _opened(path) as document:
+        page = document[number - 1]
+        # Rendering, unlike pulling the images out, gets JBIG2, inverted CCITT and vector drawings right.
+        bitmap = page.render(scale=RENDERED_SIDE / max(page.get_size()), grayscale=True)
+        to_pixels = bitmap.get_posconv(page)
+        images = page.get_objects(filter=[pdfium.FPDF_PAGEOBJ_IMAGE], max_depth=1)
+        pictures = [_placed(Box(*image.get_bounds()), to_pixels) for image in images]
+        covered = sum(box.width * box.height for box in pictures) / (bitmap.width * bitmap.height)
+        return Page(
+            number=number,
+            grey=bitmap.to_numpy().reshape(bitmap.height, -1)[:, : bitmap.width].copy(),
+            words=_words(page, to_pixels),
+            pictures=pictures,
+            scanned=covered > 0.9,
+            in_drawings=_bookmarked_as_drawings(document, number - 1),
+        )

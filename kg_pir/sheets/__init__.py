@@ -1,0 +1,1 @@
+"""Pages to upright figures, labels and numerals."""

@@ -1,0 +1,93 @@
+"""Reads one line of text from a small image, with RapidOCR's recognition model."""
+
+from functools import cache
+from importlib.metadata import distribution
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import onnx
+import onnxruntime
+
+MODEL = "rapidocr/models/PP-OCRv6_rec_small.onnx"
+# Pixels. The model was trained at 48, but reads print as well at 32, in half the time.
+HEIGHT = 32
+# Pixels. Attention makes the cost of a line quadratic, and no real line is wider than this.
+WIDEST = 3200
+
+
+@cache
+def _recogniser() -> tuple[onnxruntime.InferenceSession, list[str]]:
+    model = onnx.load(str(distribution("rapidocr").locate_file(MODEL)))
+    for node in model.graph.node:
+        # Only the last pooling step depends on the height: it folds the rows that are left into one.
+        for attribute in node.attribute:
+            if node.op_type == "AveragePool" and attribute.name in ("kernel_shape", "strides"):
+                attribute.ints[0] = HEIGHT // 16
+    del model.graph.value_info[:]
+    model.graph.input[0].type.tensor_type.shape.dim[2].dim_value = HEIGHT
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # there is a process for each core already
+    options.enable_mem_pattern = False  # hardly two lines have the same width
+    alphabet = next(entry.value for entry in model.metadata_props if entry.key == "character").split("\n")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options), ["", *alphabet, " "]
+
+
+def _scores(grey: np.ndarray, squeeze: float) -> np.ndarray:
+    """The probability of each sign, and of none, at each step along the line."""
+    if len(grey) > 2 * HEIGHT:  # or the hairlines of a large label would fade away
+        grey = cv2.erode(grey, np.ones((len(grey) // HEIGHT,) * 2))
+    width = int(np.clip(round(grey.shape[1] * HEIGHT / grey.shape[0] * squeeze), 8, WIDEST))
+    small = cv2.resize(grey, (width, HEIGHT), interpolation=cv2.INTER_AREA)
+    small = cv2.copyMakeBorder(small, 0, 0, 4, 4, cv2.BORDER_CONSTANT, value=(255,))
+    pixels = np.repeat((small.astype(np.float32) / 127.5 - 1)[None, None], 3, axis=1)
+    return _recogniser()[0].run(None, {"x": pixels})[0][0]
+
+
+def _decode(scores: np.ndarray) -> tuple[str, float]:
+    alphabet = _recogniser()[1]
+    best = scores.argmax(axis=1)
+    kept = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
+    text = "".join(alphabet[index] for index in best[kept]).strip()
+    return text, float(scores[kept, best[kept]].mean()) if text else 0.0
+
+
+def read_line(grey: np.ndarray, squeeze: float = 1.0) -> tuple[str, float]:
+    """The text of a dark-on-light line and a confidence from 0 to 1. Squeezing it saves time in proportion."""
+    return _decode(_scores(grey, squeeze))
+
+
+class Reading(NamedTuple):
+    """A line as it reads best, and as it reads if it must start with a given word."""
+
+    text: str
+    confidence: float
+    doubt: float  # how much less likely the line is with that word, as a natural logarithm
+    share: float  # of the line's width, that the word takes
+    rest: str
+
+
+@cache
+def _columns(signs: str) -> list[int]:
+    return [0, *map(_recogniser()[1].index, signs)]
+
+
+def read_expecting(grey: np.ndarray, word: tuple[str, ...]) -> Reading:
+    """Reads a line that may start with a word, given as the signs that may stand for each of its letters.
+
+    Ornate lettering seldom has the right word as its best reading, but nearly always as a close second.
+    """
+    scores = _scores(grey, 1.0)
+    best = scores.max(axis=1)
+    gap = np.log(best / (scores[:, _columns(" .,-_'")].sum(axis=1) + 1e-9)).clip(0)
+    letters = [np.log(best / (scores[:, _columns(signs)[1:]].sum(axis=1) + 1e-9)).clip(0) for signs in word]
+    # Viterbi search over the states: gap, first letter, gap, second letter, ...
+    costs = np.array([row for letter in letters for row in (gap, letter)]).T.tolist()
+    paths, ends = [0.0] + [np.inf] * (2 * len(word) - 1), []
+    for step in costs:
+        paths = [cost + min(paths[max(0, state - 1 - state % 2) : state + 1]) for state, cost in enumerate(step)]
+        ends.append(paths[-1])
+    end = len(ends) - int(np.argmin(ends[::-1]))
+    return Reading(
+        *_decode(scores), min(ends[end - 1], 99.0), min(1.0, (end + 0.5) / len(ends)), _decode(scores[end:])[0]
+    )

@@ -1,0 +1,158 @@
+"""The one writer of a store. It works on a copy of the newest generation, and publishes each write as the next."""
+
+import contextlib
+import secrets
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import pyoxigraph as ox
+
+from kg_pir.errors import InputError, NotFoundError, StoreError
+from kg_pir.graph import ontology
+from kg_pir.graph.folder import Folder, linked_copy
+from kg_pir.graph.terms import source_mark
+from kg_pir.graph.vocabulary import DEFAULT
+from kg_pir.indexes.view import INDEXED, View
+from kg_pir.model import Cue, Document
+from kg_pir.query.execution import graph_name
+from kg_pir.query.request import Request
+from kg_pir.query.updates import apply_update
+
+if TYPE_CHECKING:
+    from kg_pir.captions.parsing import CaptionParser
+
+# Statements. More than the first are written as whole files; after more than the second, the files are compacted.
+BULK, COMPACTION = 20_000, 1_000_000
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Readings to file, and the files that they complete, each as its hash and the way in which it was read."""
+
+    documents: list[Document]
+    sources: list[tuple[str, str]]
+
+
+@lru_cache(maxsize=1)
+def _caption_parser(cues: tuple[Cue, ...], dependency_parses: bool) -> "CaptionParser":
+    from kg_pir.captions.dependencies import parse_with_stanza
+    from kg_pir.captions.parsing import CaptionParser
+
+    return CaptionParser(cues, parse_with_stanza if dependency_parses else None)
+
+
+class Writer:
+    """Only for the process that holds the store's lock."""
+
+    def __init__(self, path: Path) -> None:
+        self._folder = Folder(path)
+        self._view: View | None = None
+
+    def _recovered(self) -> View:
+        """Whatever an earlier writer left unpublished was never acknowledged, and is dropped."""
+        shutil.rmtree(self._folder.work, ignore_errors=True)
+        work = self._folder.work / secrets.token_hex(4)
+        if self._folder.exists():
+            linked_copy(self._folder.current(), work)
+        work.mkdir(parents=True, exist_ok=True)
+        return View(work, ox.Store(str(work / "graph")))
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[View]:
+        """All of a write is published, or none of it."""
+        try:
+            view, self._view = self._view or self._recovered(), None
+            yield view
+            with self._folder.publishing() as generation:
+                view.graph.backup(str(generation / "graph"))
+                for index in view.folder.iterdir():
+                    if index.name != "graph":
+                        linked_copy(index, generation / index.name)
+        except OSError as error:
+            raise StoreError(f"the store could not be written, and is as it was: {error}") from None
+        self._view = view
+
+    def create(self) -> None:
+        if not self._folder.exists():
+            with self._writing() as view:
+                view.graph.extend(ontology.shipped())
+                view.refresh(None)
+
+    def file(self, delivery: bytes, dependency_parses: bool) -> None:
+        # These load spaCy and SciPy, which no other write needs.
+        from kg_pir.captions.description import describe_drawings
+        from kg_pir.graph.filing import Filing
+
+        try:
+            delivered = msgspec.json.decode(delivery, type=Delivery)
+        except msgspec.DecodeError as error:
+            raise InputError(f"the readings are malformed: {error}") from None
+        with self._writing() as view:
+            view.graph.extend(added := ontology.missing(view.graph))
+            base, hierarchy = self._folder.base(), ontology.Hierarchy(view.graph)
+            parser = _caption_parser(hierarchy.cues, dependency_parses)
+            filing = Filing(view.graph, base, hierarchy, partial(describe_drawings, parser=parser))
+            filing.file(delivered.documents)
+            view.graph.extend(source_mark(base, *source) for source in delivered.sources)
+            view.refresh({*filing.touched, *(quad.subject for quad in added)})
+
+    def update(self, request: Request) -> None:
+        with self._writing() as view:
+            view.refresh(apply_update(view, request))
+
+    def load(self, file: Path, media_type: str, base: str | None, graph: str | None, replace: bool) -> bool:
+        """Adds RDF to one graph ("" is the default one) or, given None, to those that it names. True if that is new."""
+        target = graph_name(graph) if graph else DEFAULT
+        touched: set[Any] = set()
+        count = 0
+
+        def quads() -> Iterator[ox.Quad]:
+            nonlocal count
+            format_ = ox.RdfFormat.from_media_type(media_type)
+            for quad in ox.parse(
+                source, format_, base_iri=base, without_named_graphs=graph is not None, rename_blank_nodes=True
+            ):
+                count += 1
+                if graph:
+                    quad = ox.Quad(quad.subject, quad.predicate, quad.object, target)
+                elif quad.predicate in INDEXED:
+                    touched.add(quad.subject)
+                yield quad
+
+        with self._writing() as view, file.open("rb") as source:
+            source.seek(3 * (source.read(3) == b"\xef\xbb\xbf"))
+            created = not view.graph.contains_named_graph(target)
+            if replace:
+                view.graph.clear_graph(target)
+            view.graph.add_graph(target)
+            try:
+                (view.graph.bulk_extend if file.stat().st_size > 100 * BULK else view.graph.extend)(quads())
+            except SyntaxError as error:
+                raise InputError(error.msg) from None
+            if count > COMPACTION:
+                view.graph.optimize()
+            view.refresh(None if replace and not graph else touched)
+        return created
+
+    def drop(self, graph: str) -> None:
+        with self._writing() as view:
+            target = graph_name(graph) if graph else DEFAULT
+            if not view.graph.contains_named_graph(target):
+                raise NotFoundError(f"the store has no graph <{graph}>")
+            view.graph.remove_graph(target)
+            view.refresh([] if graph else None)
+
+
+@lru_cache(maxsize=1)
+def _writer(path: Path) -> Writer:
+    return Writer(path)
+
+
+def write(path: Path, method: str, *arguments: object) -> Any:
+    """Calls a method of this process's writer."""
+    return getattr(_writer(path), method)(*arguments)

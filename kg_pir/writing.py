@@ -1,0 +1,121 @@
+"""How a write reaches the writer: in a process of our own if the lock is free, or through the server that holds it."""
+
+import contextlib
+import http.client
+import json
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import urlencode
+
+from kg_pir import errors
+from kg_pir.graph.folder import Folder
+from kg_pir.processes import Limits, Worker
+from kg_pir.query.request import Request
+from kg_pir.settings import Settings
+from kg_pir.writer import write
+
+# Seconds between tries at the lock.
+RETRY_INTERVAL = 0.2
+
+
+class OwnWriter:
+    """The writer runs apart, so that it can be killed. It shares the lock, which so outlives neither process."""
+
+    def __init__(self, folder: Folder, lock: IO[bytes], settings: Settings) -> None:
+        self._folder, self._lock, self._settings = folder, lock, settings
+        self._worker, self._turn = Worker([lock.fileno()]), threading.Lock()
+        folder.server_file.unlink(missing_ok=True)
+        if not folder.exists():
+            self._call(None, "create")
+
+    def _call(self, limits: Limits | None, method: str, *arguments: object) -> Any:
+        with self._turn:
+            return self._worker.call(limits, write, self._folder.path, method, *arguments)
+
+    def file(self, delivery: bytes) -> None:
+        self._call(None, "file", delivery, self._settings.dependency_parses)
+
+    def update(self, request: Request) -> None:
+        self._call(Limits.of("update", self._settings), "update", request)
+
+    def load(self, file: Path, media_type: str, base: str | None, graph: str | None, replace: bool) -> bool:
+        return self._call(None, "load", file.resolve(), media_type, base, graph, replace)
+
+    def drop(self, graph: str) -> None:
+        self._call(None, "drop", graph)
+
+    def close(self) -> None:
+        self._worker.stop()
+        self._folder.server_file.unlink(missing_ok=True)
+        self._lock.close()
+
+
+class ServersWriter:
+    """The same writes, sent to the server of the store."""
+
+    def __init__(self, folder: Folder, host: str, port: int) -> None:
+        self._token, self._host, self._port = folder.token(), host, port
+
+    def _send(
+        self, method: str, path: str, parameters: list[tuple[str, str]], body: bytes | IO[bytes], media_type: str
+    ) -> int:
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": media_type, "Accept": "application/json"}
+        try:
+            with contextlib.closing(
+                http.client.HTTPConnection(self._host, self._port, blocksize=1 << 20)
+            ) as connection:
+                connection.request(method, f"{path}?{urlencode(parameters)}", body, headers)
+                reply = connection.getresponse()
+                answer = reply.read()
+        except (OSError, http.client.HTTPException) as error:
+            raise errors.StoreError(f"the store's server stopped answering ({error}): run the command again") from None
+        if reply.status >= 400:
+            problem = json.loads(answer) if answer[:1] == b"{" else {"error": answer.decode(errors="replace")}
+            raise getattr(errors, problem.get("kind", ""), errors.KgPirError)(problem["error"])
+        return reply.status
+
+    def file(self, delivery: bytes) -> None:
+        self._send("POST", "/api/readings", [], delivery, "application/json")
+
+    def update(self, request: Request) -> None:
+        graphs = [("using-graph-uri", iri) for iri in request.default_graphs]
+        graphs += [("using-named-graph-uri", iri) for iri in request.named_graphs]
+        self._send("POST", "/sparql", graphs, request.text.encode(), "application/sparql-update")
+
+    def load(self, file: Path, media_type: str, base: str | None, graph: str | None, replace: bool) -> bool:
+        with file.open("rb") as body:
+            parameters = _naming(graph) + ([("base", base)] if base else [])
+            return self._send("PUT" if replace else "POST", "/store", parameters, body, media_type) == 201
+
+    def drop(self, graph: str) -> None:
+        self._send("DELETE", "/store", _naming(graph), b"", "text/plain")
+
+    def close(self) -> None:
+        pass
+
+
+def _naming(graph: str | None) -> list[tuple[str, str]]:
+    return [("graph", graph)] if graph else [("default" if graph == "" else "dataset", "")]
+
+
+def find_writer(
+    folder: Folder, settings: Settings, say: Callable[[str], None], must_own: bool = False
+) -> OwnWriter | ServersWriter:
+    """Takes the lock, finds the server that has it, or waits."""
+    folder.prepare(settings.base)
+    folder.base()
+    waiting = False
+    while not (lock := folder.try_lock()):
+        with contextlib.suppress(FileNotFoundError):
+            server = json.loads(folder.server_file.read_bytes())
+            if must_own:
+                raise errors.StoreError(f"a server is running on {folder.path} already, at port {server['port']}")
+            return ServersWriter(folder, server["host"], server["port"])
+        if not waiting:
+            say(f"another process is writing to {folder.path}: waiting for it to finish")
+        waiting = True
+        time.sleep(RETRY_INTERVAL)
+    return OwnWriter(folder, lock, settings)

@@ -1,0 +1,1 @@
+"""The vocabulary and the Figure hierarchy, as Turtle files."""
