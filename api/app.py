@@ -70,7 +70,7 @@ def create_app(store: Store, token: str, address: str = "127.0.0.1", name: str =
     @app.get("/")
     def front_page() -> str:
         terms = {name: request.args.get(name, "").strip() or None for name in ("text", "category", "figure")}
-        statement = store.search_statement(limit=48, **terms)  # type: ignore[arg-type]
+        statement = store.search_statement(limit=48, **terms)
         return render_template("index.html", terms=terms, statement=statement, figures=store.query(statement))
 
     return app

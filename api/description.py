@@ -12,7 +12,10 @@ _PREFIXES = PREFIXES | {
     "void": "http://rdfs.org/ns/void#",
     "formats": "http://www.w3.org/ns/formats/",
 }
-_FORMATS = "SPARQL_Results_JSON SPARQL_Results_XML SPARQL_Results_CSV SPARQL_Results_TSV Turtle N-Triples RDF_XML JSON-LD N-Quads TriG"
+_FORMATS = (
+    "SPARQL_Results_JSON SPARQL_Results_XML SPARQL_Results_CSV SPARQL_Results_TSV Turtle N-Triples RDF_XML "
+    "JSON-LD N-Quads TriG"
+)
 
 
 def _response(turtle: str) -> Response:
@@ -45,7 +48,8 @@ def describe_data(store: Store) -> Response:
         f"void:classPartition [ void:class <{row['class']}> ; void:entities {row['n']} ] ;\n" for row in classes
     )
     return _response(f"""
-        <.well-known/void> a void:DatasetDescription ; <http://xmlns.com/foaf/0.1/primaryTopic> <.well-known/void#dataset> .
+        <.well-known/void> a void:DatasetDescription ; <http://xmlns.com/foaf/0.1/primaryTopic>
+        <.well-known/void#dataset> .
         <.well-known/void#dataset> a void:Dataset ; dcterms:title "Patents and their drawings"@en ;
             void:sparqlEndpoint <sparql> ; void:dataDump <store> ; void:uriSpace "{store.base}" ;
             void:vocabulary pir:, dcterms:, skos: ; {partitions} void:triples {triples} .

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 
-_CODE = re.compile(r"([A-HY])\s?([\dO][\dOIl])\s?([A-Z])\s*([\dOIl]{1,4})\s*/\s*(\d{2,6})")
+_CODE = re.compile(r"([A-HY])\s?([\dO]\s?[\dOIl])\s?([A-Za-z])\s*([\dOIl]{1,4})\s*/\s*(\d{2,6})")
 # Before 2006, offices left the slash out and padded instead: "G06F 1516" is 15/16, and "B60R  900" is 9/00.
 _PADDED = re.compile(r"([A-H])(\d\d)([A-Z])([ \d]{2}\d| \d(?=\d\d$))(\d{2,4})\s*")
 _PREFIX = re.compile(r"([A-HY])(?:(\d\d)(?:([A-Z])(?:0*(\d{1,4})(?:[/-](\d{2,6}))?)?)?)?")
-_LOOKALIKES = str.maketrans("OIl", "011")
+_LOOKALIKES = str.maketrans("OIl", "011", " ")
 
 
 def find_codes(text: str) -> list[str]:
@@ -15,7 +15,7 @@ def find_codes(text: str) -> list[str]:
     padded = _PADDED.fullmatch(text)
     found = [padded.groups()] if padded else _CODE.findall(unicodedata.normalize("NFKC", text))
     return [
-        f"{section}{class_.translate(_LOOKALIKES)}{subclass} {int(group.translate(_LOOKALIKES).replace(' ', ''))}/{subgroup}"
+        f"{section}{class_.translate(_LOOKALIKES)}{subclass.upper()} {int(group.translate(_LOOKALIKES))}/{subgroup}"
         for section, class_, subclass, group, subgroup in found
     ]
 

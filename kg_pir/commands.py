@@ -56,7 +56,8 @@ def _ingest_paths(store: Store, paths: Iterable[Path], kind: str = "patents", jo
     )
     sheets, figures = sum(outcome.sheets for outcome in outcomes), sum(outcome.figures for outcome in outcomes)
     print(
-        f"{counted(len(outcomes), 'file')} ({statuses or 'none found'}): {counted(sheets, 'sheet')}, {counted(figures, 'figure')}"
+        f"{counted(len(outcomes), 'file')} "
+        f"({statuses or 'none found'}): {counted(sheets, 'sheet')}, {counted(figures, 'figure')}"
     )
     return SOME_REFUSED if any(outcome.problems for outcome in outcomes) else 0
 

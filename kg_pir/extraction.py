@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import takewhile
 from pathlib import Path
 
 import cv2
@@ -19,11 +20,13 @@ from kg_pir.readers import image, pdf
 from kg_pir.readers.front_page import find_number, read_front_page
 from kg_pir.readers.running_text import language_of, sections
 from kg_pir.sheets.drawing import Cutting, Drawing, read_drawing, read_whole
-from kg_pir.sheets.ink import Ink, on_white
-from kg_pir.sheets.pages import Verdict, choose_sheets, is_front_page, peruse
+from kg_pir.sheets.ink import INK_LEVEL, Ink, on_white
+from kg_pir.sheets.pages import Verdict, choose_sheets, is_continuation, is_front_page, peruse
 
 # Pixels. Stored pictures are no longer than this, which keeps the smallest numerals legible.
 STORED_SIDE = 2400
+# The reader of each kind of file that has pages.
+PAGED = {"pdf": pdf, "image": image}
 _ROLES = {
     Role.FRONT_PAGE: r"-D00000\.|^imgaf\d+\.",
     Role.IN_TEXT: r"-[CMPST]\d{5}\.|^img[abc]\d+\.|^srep\d+\.",
@@ -40,9 +43,11 @@ class PageReading:
 
 
 def _stored(picture: np.ndarray) -> np.ndarray:
-    """Sixteen greys look the same, and take a third of the space."""
+    """Cropped to its ink, in sixteen greys, which look the same and take a third of the space."""
     picture = fitted(picture, STORED_SIDE) if max(picture.shape) > STORED_SIDE else picture
-    return (picture >> 4) * np.uint8(17)
+    picture = (picture >> 4) * np.uint8(17)
+    left, top, width, height = cv2.boundingRect((picture <= INK_LEVEL).view(np.uint8))
+    return picture[top : top + height, left : left + width] if width else picture
 
 
 def _figure(cutting: Cutting, pictures: dict[str, bytes]) -> Figure:
@@ -71,14 +76,14 @@ def _reading(verdict: Verdict, number: int, drawing: Drawing | None) -> PageRead
 
 
 def count_pages(kind: str, path: Path) -> int:
-    return (pdf if kind == "pdf" else image).count_pages(path)
+    return PAGED[kind].count_pages(path)
 
 
 def read_page(kind: str, path: Path, number: int, uncut: bool) -> PageReading:
     if kind == "pdf" and not uncut:
         perusal = peruse(pdf.read_page(path, number))
         return replace(_reading(perusal.verdict, number, perusal.drawing), lines=perusal.lines, typeset=perusal.typeset)
-    ink = Ink(on_white((pdf if kind == "pdf" else image).read_page(path, number).grey))
+    ink = Ink(on_white(PAGED[kind].read_page(path, number).grey))
     return _reading(Verdict.SHEET, number, read_whole(ink) if uncut else read_drawing(ink))
 
 
@@ -109,19 +114,25 @@ def assemble(kind: str, name: str, named: Number | None, pages: Sequence[PageRea
     sheets = tuple(
         replace(page.sheet, role=role) for page, is_sheet in zip(pages, chosen, strict=True) if is_sheet and page.sheet
     )
-    texts = [page for page, is_sheet in zip(pages, chosen, strict=True) if not is_sheet or page.typeset]
+    texts = [
+        page
+        for page, is_sheet in zip(pages, chosen, strict=True)
+        if not is_sheet or (page.typeset and page.verdict is Verdict.SHEET)
+    ]
     if kind != "pdf":
         return Document(Source.FILE_NAME, named, sheets=sheets)
     front = next((page for page in texts[:3] if is_front_page(page.lines)), texts[0] if texts else None)
     lines = front.lines if front else ()
     number = _agreed(find_number(lines, [page.lines for page in pages]), named)
-    document = read_front_page(lines, number, Source.TEXT_LAYER if front and front.typeset else Source.SCAN)
+    # A long list of references runs on for pages, before the drawings.
+    continued = list(takewhile(lambda page: page.verdict is Verdict.TEXT and is_continuation(page.lines), pages[1:]))
+    source = Source.TEXT_LAYER if front and front.typeset else Source.SCAN
+    document = read_front_page(lines, number, source, [line for page in continued for line in page.lines])
     # The front page of a design patent, or an old one, runs on into the description.
     is_design = bool(number and number.stem.startswith("USD"))
-    description, claims = sections(
-        page.lines for page in texts if page is not front or is_design or not document.abstracts
-    )
-    language = language_of(" ".join(description[len(description) // 2 :] or description))
+    heads = [] if is_design else [*continued, *[front] * bool(document.abstracts)]
+    description, claims = sections(page.lines for page in texts if not any(page is head for head in heads))
+    language = language_of(" ".join(description))
     return replace(
         document,
         language=language,

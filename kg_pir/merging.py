@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import groupby
+from typing import Any
 
 from kg_pir import labels
 from kg_pir.model import Description, Document, Figure, Number, Role, Sheet
@@ -40,7 +41,7 @@ def stem_of(reading: Document) -> str:
 
 
 def _merged(readings: Sequence[Document], number: Number | None) -> Document:
-    values = {}
+    values: dict[str, Any] = {}
     for name in (field.name for field in fields(Document)):
         offered = [value for reading in readings if (value := getattr(reading, name))]
         if name in _BY_LANGUAGE:

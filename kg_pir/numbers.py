@@ -12,7 +12,7 @@ OFFICES = (
 _OFFICE = "|".join(OFFICES.split())
 _SERIES = r"DES|D|RE|PP|PLANT|BI|H|T|X|S|M|I|R|MI|TO|BO|PI|MU"
 _NUMBER = re.compile(
-    rf"(?P<office>{_OFFICE})?[\s._-]*(?:(?P<early>[A-C]\d?|U\d?|T\d|S1?(?=-))-\s*)?(?P<series>{_SERIES})?[\s._-]*"
+    rf"(?P<office>(?!DES)(?:{_OFFICE}))?[\s._-]*(?:(?P<early>[A-C]\d?|U\d?|T\d|S1?(?=-))-\s*)?(?P<series>{_SERIES})?[\s._-]*"
     r"(?P<digits>\d+(?:[\s,./_-]{1,2}\d+)*)[\s._-]*\(?(?P<kind>[A-Z]\d?)?\)?"
 )
 _IN_FILE_NAME = re.compile(

@@ -118,7 +118,8 @@ class Store:
         """The IRI of a document ("EP 1 000 000 A1") or a figure ("EP1000000A1:3"), in any usual spelling."""
         if re.match(r"(https?|urn):", name):
             rows = self.query(
-                f"SELECT ?now {{ {searching.iri(name)} owl:sameAs ?now FILTER NOT EXISTS {{ {searching.iri(name)} a [] }} }}"
+                f"SELECT ?now {{ {searching.iri(name)} owl:sameAs ?now FILTER NOT "
+                f"EXISTS {{ {searching.iri(name)} a [] }} }}"
             )
             return rows[0]["now"] if rows else name
         number, label = searching.split_figure_name(name)
@@ -138,7 +139,8 @@ class Store:
         if not label:
             return rows[0]["document"]
         figures = self.query(
-            f"SELECT * {{ ?figure pir:document <{rows[0]['document']}> LATERAL {{ ?figure pir:label ?label }} }} ORDER BY ?figure"
+            f"SELECT * {{ ?figure pir:document <{rows[0]['document']}> LATERAL {{ ?figure pir:label ?label "
+            f"}} }} ORDER BY ?figure"
         )
         for figure in (figure for figure in figures if figure["label"] == label):
             return figure["figure"]
@@ -174,7 +176,8 @@ class Store:
         return searching.statement(searching.Search(example=example, **terms), self.base)
 
     def search(self, **terms: Any) -> Rows:
-        """Figures by `image` or `figure`, `text`, `part`, `category`, `document`, `applicant`, `ipc`, `after`, `before`."""
+        """Figures by `image` or `figure`, `text`, `part`, `category`, `document`, `applicant`, `ipc`, `after`,
+        `before`."""
         return self.query(self.search_statement(**terms))
 
     def image_path(self, image: str) -> Path:

@@ -33,13 +33,24 @@ class Statement(NamedTuple):
     body: int
 
 
+def _after_debris(paragraph: str, reference: Reference) -> bool:
+    """Whether only a line number or a misread mark keeps the reference from starting a sentence."""
+    return bool(
+        re.search(
+            r"(?:[.;:,] ?(?:and )?|DRAWINGS? )[\W\d]{0,8}$",
+            "." * (reference.start < 9) + paragraph[max(0, reference.start - 20) : reference.start],
+        )
+    )
+
+
 def _statements(paragraph: str, references: Sequence[Reference], listed: bool) -> Iterator[Statement]:
     openings = []
     for reference in references:
         before = _BEFORE_CAPTION.search(paragraph, max(0, reference.start - 16), reference.start)
         opens = _OPENS_CAPTION.match(paragraph, reference.end)
         # Old and German lists drop the verb: "Fig. 2, a plan; Fig. 3 einen Schnitt".
-        if before and (opens or (listed and (before.start() == 0 or before[0][0] == ";"))):
+        in_list = listed and before and (before.start() == 0 or before[0][0] == ";")
+        if in_list or (opens and (before or _after_debris(paragraph, reference))):
             openings.append(reference)
     for reference, following in zip(openings, [*openings[1:], None], strict=False):
         start = reference.start - (paragraph[reference.start - 1 : reference.start] in ("【", "["))

@@ -28,7 +28,8 @@ PICTURE_NOUNS = VIEW_NOUNS | _words(
     "schéma diagramme organigramme représentation"
 )
 LINKS = _words(
-    "of showing illustrating depicting representing through for von durch auf eines einer der des de d' du montrant illustrant"
+    "of showing illustrating depicting representing through for von durch auf eines einer der des de d' du "
+    "montrant illustrant"
 )
 # Words that stand for the invention without naming it.
 STAND_INS = _words(

@@ -44,6 +44,8 @@ def _spaced(text: str) -> str:
 class CaptionParser:
     def __init__(self, cues: Sequence[Cue], dependency_parser: DependencyParser | None = None) -> None:
         self._nlp = spacy.blank("en")
+        for elided in ("d'", "l'"):
+            self._nlp.tokenizer.add_special_case(elided, [{"ORTH": elided}])  # type: ignore[union-attr]
         self._dependency_parser = dependency_parser
         self._matcher = PhraseMatcher(self._nlp.vocab, attr="LOWER")
         self._cues = {}

@@ -9,7 +9,8 @@ _MENTION = re.compile(
     rf"(?<![\dA-Za-z.,/-])(?P<numeral>{_NUMERAL})(?![\dA-Za-z%°]|[.,]\d| ?(?:mm|cm|nm|ms|Hz|%|°|degrees|percent)\b)"
 )
 _LIST_ENTRY = re.compile(
-    rf"(?:^|[,;、] ?)(?P<numeral>{_NUMERAL})(?:\s*[:：…、-]+\s*|\s+)(?P<name>[^\W\d][^,;:、。\d]{{1,40}}?)\.?(?=[,;、。]|$)"
+    rf"(?:^|[,;、] ?)(?P<numeral>{_NUMERAL})(?:\s*[:：…、-]+\s*|"
+    rf"\s+)(?P<name>[^\W\d][^,;:、。\d]{{1,40}}?)\.?(?=[,;、。]|$)"
 )
 _ASIAN_NAME = re.compile(
     r"(?:前記|上記|所述|该|各|상기 )?([\u30a0-\u30ff\u4e00-\u9fff]{1,10}|[\uac00-\ud7a3]{1,10})\s?\(?$"
@@ -44,7 +45,7 @@ def find_part_names(paragraphs: Iterable[str], numerals: Collection[str]) -> dic
     """The name of each of these numerals that the text names: the longest ending that most of its mentions share."""
     wanted = {numeral.lower(): numeral for numeral in numerals}
     endings: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
-    listed = {}
+    listed: dict[str, str] = {}
     for paragraph in paragraphs if wanted else ():
         if re.match(_NUMERAL + r"[\s:：…、]", paragraph) and len(paragraph) < 400:
             listed |= {entry["numeral"].lower(): entry["name"].strip() for entry in _LIST_ENTRY.finditer(paragraph)}
@@ -62,7 +63,8 @@ def find_part_names(paragraphs: Iterable[str], numerals: Collection[str]) -> dic
         if counts:
             head, total = max(((words, n) for words, n in counts.items() if len(words) == 1), key=lambda pair: pair[1])
             shared = [words for words, n in counts.items() if words[-1:] == head and 2 * n > total]
-            names[numeral] = " ".join(max(shared, key=len))
+            longest = max(shared, key=len)
+            names[numeral] = " ".join(longest)
         elif key in listed:
             names[numeral] = listed[key]
     return names

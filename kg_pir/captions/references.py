@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from kg_pir import labels
 
-_WORD = r"(?<![A-Za-z])(?i:F\s?[I1l]\s?G(?:ur(?:en|es|e)?|s)?|Abb(?:ildung(?:en)?)?)\s?[.,]?|[图図圖]|(?<![\uac00-\ud7a3])도(?:면)?"
+_WORD = (
+    r"(?<![A-Za-z])(?i:F\s?[I1l]\s?G(?:ur(?:en|es|e)?|s)?|Abb(?:ildung(?:en)?)?)\s?[.,]?|[图図圖]|"
+    r"(?<![\uac00-\ud7a3])도(?:면)?"
+)
 _LETTER = r"\s?\(\s?[A-Za-z]\s?\)|[A-Za-z](?![A-Za-z])|\s[B-H](?![\w-])(?=\s?(?:[,;.]|is|and|sho|ill|dep))"
 _LABEL = rf"\d{{1,3}}(?!\d)(?:{_LETTER}|bis\b)?'?|{labels.ROMAN}\b"
 _FIRST = re.compile(rf"(?:{_WORD})\s?(?:Nos?\.\s?)?({_LABEL})")
 _NEXT = re.compile(
-    r"\s?(?:(?P<to>[-–—~〜]|to\b|through\b|thru\b|bis\b|à|至|から|乃至|내지)|(?:[,、]\s?)?(?:and\b|und\b|et\b|&|和|及び|および|및)|[,、])\s?"
+    r"\s?(?:(?P<to>[-–—~〜～]|to\b|through\b|thru\b|bis\b|à|至|から|乃至|내지)|(?:[,、]\s?)?(?:and\b|und\b|et\b|&|和|及び|および|및)|[,、])\s?"
     rf"(?P<word>{_WORD})?\s?(?:(?P<label>{_LABEL})(?![.,]\d)|(?P<letter>\([A-Za-z]\)|[A-Z](?![\w'])|(?<=[-–,])[a-z]\b))"
 )
 

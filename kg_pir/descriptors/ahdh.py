@@ -46,7 +46,7 @@ def ahdh(picture: np.ndarray) -> np.ndarray:
                 / np.maximum((right - left) * (bottom - top), 1)
             )
             words = np.array([1, 2, 4, 8]) @ ((shares >= areas) & (shares > 0))
-            levels.append(np.bincount(words, minlength=16)[1:] / max(1, np.count_nonzero(words)) * 2)
+            levels.append(np.bincount(words, minlength=16)[1:] / (np.count_nonzero(words) or 1) * 2)
         regions = children.transpose(0, 2, 1).reshape(4, -1)
         if level >= SHARE_LEVELS - 1:  # an empty region has no word, nor has any region within it
             regions = regions[:, shares.T.ravel() > 0]

@@ -15,7 +15,7 @@ EDGE = 60
 def eoac(picture: np.ndarray) -> np.ndarray:
     """For each orientation and distance, how many edge pixels have another of that orientation that far away."""
     reach = max(DISTANCES)
-    padded = cv2.copyMakeBorder(fitted(picture, SIDE), *[reach + 2] * 4, cv2.BORDER_CONSTANT, value=(255,))
+    padded = np.pad(fitted(picture, SIDE), reach + 2, constant_values=255)
     smooth = cv2.GaussianBlur(padded, (3, 3), 0)
     strength, angle = cv2.cartToPolar(cv2.Sobel(smooth, cv2.CV_32F, 1, 0), cv2.Sobel(smooth, cv2.CV_32F, 0, 1))
     bins = np.where(strength > EDGE, np.round(angle / np.pi * BINS).astype(int) % BINS, -1).ravel()

@@ -153,7 +153,8 @@ def _moves(old: Ledger, anchors: dict[str, str], subjects: set[str]) -> dict[str
 
 
 def _with_edits(quads: Iterable[Quad], present: set[Quad], old: Ledger, moved: dict[str, str]) -> set[Quad]:
-    """The machine's new statements, less those that a person deleted or overruled, and with those that a person added."""
+    """The machine's new statements, less those that a person deleted or overruled, and with those that a person
+    added."""
     said = {old.digests[i : i + DIGEST_BYTES] for i in range(0, len(old.digests), DIGEST_BYTES)}
     deleted = said - set(map(_digest, present))
     added = set()

@@ -12,7 +12,7 @@ from kg_pir.classification import lineage
 from kg_pir.graph.ontology import Hierarchy
 from kg_pir.graph.terms import classification_node, descriptor_literal, minted
 from kg_pir.graph.vocabulary import DCTERMS, PIR, RDF, RDFS, SKOS, XSD
-from kg_pir.merging import PlacedFigure, Publication, described_labels, placed_figures, placed_sheets
+from kg_pir.merging import PlacedFigure, PlacedSheet, Publication, described_labels, placed_figures, placed_sheets
 from kg_pir.model import Box, Caption, Description
 
 # The confidence of a class that only the kind of document suggests.
@@ -115,27 +115,37 @@ class Statements:
     def _drawings(self) -> None:
         description = self._description
         sets = placed_sheets(self._publication)
-        for placed in (placed for run in sets for placed in run):
-            node = self._under("sheet", placed.key)
-            self.anchors[f"sheet-{placed.key}"] = node.value
-            self._say(node, RDF.type, PIR.Sheet)
-            self._say(node, PIR.document, self.node)
-            self._say(node, PIR.sourceName, *map(Literal, placed.file_names))
-            self._say(node, PIR.page, Literal(placed.sheet.page))
-            self._say(node, PIR.rotation, Literal(placed.sheet.rotation))
+        for placed_sheet in (placed for run in sets for placed in run):
+            self._sheet(placed_sheet)
         shown = placed_figures(sets, description)
         told = {
             placed.key: described_labels(placed.figure.label, description) for placed in shown if placed.figure.label
         }
         for key, names in told.items():
             self._figures = dict.fromkeys(names, self._under("figure", key)) | self._figures
-        unshown = [label for label in description.captions if label not in self._figures]
+        # A sheet that shows figure 7 shows 7A, and one that shows 7A shows something of 7.
+        seen = [labels.parts(label) for label in self._figures]
+        whole, begun = {number for number, letter, rest in seen if not letter + rest}, {number for number, _, _ in seen}
+        unshown = [
+            label
+            for label in description.captions
+            if label not in self._figures and labels.parts(label)[0] not in (begun if label.isdigit() else whole)
+        ]
         self._figures |= {label: self._under("figure", label) for label in [*told, *unshown]}
         for placed in shown:
             self._shown(placed)
             self._figure(placed.key, placed.figure.label, told.get(placed.key, []), placed.figure.words)
         for label in unshown:
             self._figure(label, label, [label], "")
+
+    def _sheet(self, placed: PlacedSheet) -> None:
+        node = self._under("sheet", placed.key)
+        self.anchors[f"sheet-{placed.key}"] = node.value
+        self._say(node, RDF.type, PIR.Sheet)
+        self._say(node, PIR.document, self.node)
+        self._say(node, PIR.sourceName, *map(Literal, placed.file_names))
+        self._say(node, PIR.page, Literal(placed.sheet.page))
+        self._say(node, PIR.rotation, Literal(placed.sheet.rotation))
 
     def _shown(self, placed: PlacedFigure) -> None:
         node, figure = self._under("figure", placed.key), placed.figure

@@ -1,5 +1,6 @@
 """The inverted index: one tantivy document for each literal of a searchable property."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -30,6 +31,7 @@ STEMMERS = {"en": "english", "de": "german", "fr": "french"}
 OTHER, WHOLE = "other", "whole"
 # Chinese, Japanese and Korean are indexed sign by sign, and a word is searched as a phrase.
 _TOKEN = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]|[\p{L}\p{N}&&[^\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]]+"
+_PLURAL_OF_S = re.compile(r"(?i)(lens|\bgas|\bbus|bias|canvas|alias|iris|atlas)s?es\b")
 # Bytes of memory for the writer's buffer.
 HEAP = 200_000_000
 
@@ -43,6 +45,11 @@ def analyser(form: str) -> tantivy.TextAnalyzer:
     if form in STEMMERS:
         builder = builder.filter(tantivy.Filter.stemmer(STEMMERS[form]))
     return builder.filter(tantivy.Filter.ascii_fold()).build()
+
+
+def prepared(text: str, form: str) -> str:
+    """The English stemmer takes the s of "lens" for a plural, and so would never match it with "lenses"."""
+    return _PLURAL_OF_S.sub(r"\1", text) if form == "en" and "ses" in text.lower() else text
 
 
 def form_of(language: str | None) -> str:
@@ -89,7 +96,7 @@ class TextIndex:
             document.add_integer("literal", digest)
             document.add_bytes("subject", subject.encode())
             for form in (form_of(literal.language), WHOLE):
-                document.add_text(f"{name}_{form}", literal.value)
+                document.add_text(f"{name}_{form}", prepared(literal.value, form))
             writer.add_document(document)
         writer.commit()
         writer.wait_merging_threads()

@@ -7,7 +7,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from kg_pir.errors import QueryError
-from kg_pir.indexes.text import WHOLE, analyser, schema
+from kg_pir.indexes.text import WHOLE, analyser, prepared, schema
 
 _TOKEN = re.compile(
     r"""\s*(?:(?P<bracket>[()])|(?P<operator>(?:AND|OR|NOT)(?![^\s("])|&&|\|\||[-+!](?=\S))"""
@@ -56,7 +56,11 @@ class _Parser:
             return self._everything() if text == "*" else None
         queries = []
         for field, form in ((f"{name}_{form}", form) for name in self._names for form in forms):
-            words = list(map(_pattern, re.findall(r"[\w*?]+", text))) if truncated else analyser(form).analyze(text)
+            words = (
+                list(map(_pattern, re.findall(r"[\w*?]+", text)))
+                if truncated
+                else analyser(form).analyze(prepared(text, form))
+            )
             if truncated and len(words) == 1:
                 queries.append(Query.regex_query(schema(), field, words[0]))
             elif truncated:

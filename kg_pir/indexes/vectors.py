@@ -154,9 +154,9 @@ class VectorIndex:
     def replace(self, keys: np.ndarray | None, rows: list[Row]) -> None:
         """Drops the subjects with these keys, or all if there are none given, and adds the rows."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        segments = []
+        segments, distinct = [], NO_ROWS if keys is None else np.unique(keys)
         for segment in self.segments if keys is not None else ():
-            dead = np.union1d(segment.dead, segment.find(np.unique(keys)))
+            dead = np.union1d(segment.dead, segment.find(distinct))
             if len(dead) > len(segment.dead):
                 self._save(name := secrets.token_hex(8), dead=dead)
                 segment = _Segment(self.folder, replace(segment.entry, dead=name))
@@ -207,7 +207,8 @@ class Nearest:
 
     @cached_property
     def _distances(self) -> tuple[np.ndarray, np.ndarray]:
-        """The distance of each row that takes part, which is FAR if it is dead, and the places of the irregular ones."""
+        """The distance of each row that takes part, which is FAR if it is dead, and the places of the irregular
+        ones."""
         from kg_pir.indexes.scan import lower_distances  # Numba takes half a second to load
 
         distances, irregular = np.full(self.size, FAR, np.uint16), [NO_ROWS]

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import pairwise
 from urllib.parse import urlsplit
 
@@ -14,8 +14,10 @@ from kg_pir.query.tokens import place, tokenise
 
 _KEYWORDS = re.compile(r"(?i)(?<=serv)i(?=ce)|(?<=lo)a(?=d)")
 _CONTACT = re.compile(
-    r"(?i)(?:(SERVICE)|LOAD)\s*(?:SILENT\s*)?<(https?://[^<>\s\\]*)>(?(1)|(?:\s*INTO\s+GRAPH\s*(?:<[^<>\s]*>|[^\s;]+))?)"
+    r"(?i)(?:(SERVICE)|LOAD)\s*(?:SILENT\s*)?<([^<>\s\\]*)>(?(1)|(?:\s*INTO\s+GRAPH\s*(?:<[^<>\s]*>|[^\s;]+))?)"
 )
+# Oxigraph fetches by HTTP alone, so this is an operation that does nothing.
+_IDLE_LOAD = re.compile(r"(?i)LOAD\s*SILENT\s*<(?!http)[a-z]+:[^<>\s\\]*>(?:\s*INTO\s+GRAPH\s*<[^<>\s]*>)?")
 _ESCAPED_LETTER = re.compile(r"\\(?:u00|U000000)([4-7][\dA-Fa-f])")
 # Oxigraph's parser recurses, and overflows its stack somewhat beyond this.
 DEEPEST_BRACKETS = 100
@@ -71,7 +73,11 @@ def _is_allowed(url: str, hosts: Collection[str]) -> bool:
     with contextlib.suppress(ValueError):
         address = urlsplit(url)
         names = (address.hostname, f"{address.hostname}:{address.port}", address.netloc.lower())
-        return "@" not in address.netloc and any(host.lower() in names for host in hosts)
+        return (
+            address.scheme in ("http", "https")
+            and "@" not in address.netloc
+            and any(host.lower() in names for host in hosts)
+        )
     return False
 
 
@@ -88,23 +94,24 @@ def check_contacts(text: str, is_update: bool, hosts: Collection[str], base: str
     if not _KEYWORDS.search(spelled):
         return
 
-    def harmless(match: re.Match[str]) -> str:
-        return (
-            f"{'GRAPH' if match[1] else 'CLEAR SILENT GRAPH'} <{match[2]}>"
-            if _is_allowed(match[2], hosts)
-            else match[0]
-        )
+    def parse_error(allowed: Callable[[str], bool]) -> SyntaxError | None:
+        def harmless(match: re.Match[str]) -> str:
+            return f"{'GRAPH' if match[1] else 'CLEAR SILENT GRAPH'} <{match[2]}>" if allowed(match[2]) else match[0]
 
-    rest = _CONTACT.sub(harmless, spelled)
-    masked = _KEYWORDS.sub(lambda match: "Q" if match[0].isupper() else "q", rest)
-    try:
-        with contextlib.suppress(RuntimeError, OSError):  # it parsed, and then missed the data
-            (Store().update if is_update else Store().query)(masked, base_iri=base, prefixes=PREFIXES)
-    except SyntaxError as error:
-        for token in tokenise(rest):
-            if token.keyword in ("SERVICE", "LOAD"):
-                raise RefusedError(
-                    f"{token.keyword} at {place(rest, token.start)} is refused: it must name, as a full <IRI>, "
-                    "a host that is in the setting allowed_services"
-                ) from None
-        raise syntax_error(text, error) from None
+        rest = _CONTACT.sub(harmless, _IDLE_LOAD.sub("CLEAR DEFAULT", spelled))
+        masked = _KEYWORDS.sub(lambda match: "Q" if match[0].isupper() else "q", rest)
+        try:
+            with contextlib.suppress(RuntimeError, OSError):  # it parsed, and then missed the data
+                (Store().update if is_update else Store().query)(masked, base_iri=base, prefixes=PREFIXES)
+        except SyntaxError as error:
+            return error
+        return None
+
+    if not parse_error(lambda url: _is_allowed(url, hosts)):
+        return
+    error = parse_error(lambda url: True)
+    tokens = tokenise(_CONTACT.sub("", spelled))
+    indirect = any(a.keyword in ("SERVICE", "LOAD") and b.kind not in ("sign", "end") for a, b in pairwise(tokens))
+    if error and not indirect:
+        raise syntax_error(text, error)
+    raise RefusedError("SERVICE and LOAD must name, as a full <IRI>, a host that is in the setting allowed_services")

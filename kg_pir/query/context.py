@@ -40,7 +40,9 @@ class Context:
         )
 
     def select(self, projection: str, group: Iterable[Element], tail: str = "") -> Iterator[ox.QuerySolution]:
-        yield from self.run(f"{self.prologue}\nSELECT {projection} {self.dataset} {braced(group)} {tail}")
+        for row in self.run(f"{self.prologue}\nSELECT {projection} {self.dataset} {braced(group)} {tail}"):
+            self.functions.raise_any_error()
+            yield row
         self.functions.raise_any_error()
 
     def count(self, group: Iterable[Element], most: int) -> int:

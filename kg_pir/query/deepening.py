@@ -122,7 +122,7 @@ class Patterns:
         )
         depth, seen, patient = (
             min(PATIENCE, int(wanted / max(share, 1e-3) * (1.5 if share < 1 else 1)) + 1),
-            set(),
+            set[int](),
             True,
         )
         while True:

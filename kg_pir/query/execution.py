@@ -67,7 +67,8 @@ def explained_errors(text: str) -> Iterator[None]:
 
 def refuse_unread_searches(parser: Parser) -> None:
     """Left to Oxigraph, a search pattern would silently match nothing."""
-    for parser.at, token in enumerate(parser.tokens):
+    for position, token in enumerate(parser.tokens):
+        parser.at = position
         with contextlib.suppress(UnparsedError):
             if token.kind in ("iri", "name") and parser.iri() in SEARCHES:
                 raise QueryError(

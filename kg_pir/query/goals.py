@@ -109,7 +109,7 @@ def ceilings(group: Sequence[Element]) -> Iterator[tuple[Comparison, float]]:
         for sign, mirrored in _MIRRORED.items():
             if len(sides := _split(condition, sign)) != 2:
                 continue
-            for side, limit, relation in ((*sides, sign), (*sides[::-1], mirrored)):
+            for side, limit, relation in ((sides[0], sides[1], sign), (sides[1], sides[0], mirrored)):
                 if len(limit) == 1 and re.fullmatch(r"[+-]?[\d.]+([eE][+-]?\d+)?", str(limit[0])):
                     value = float(str(limit[0]))
                     for comparison in comparisons(side, group):

@@ -84,7 +84,7 @@ def _ordered(run: list[Element], bound: set[str], context: Context) -> Iterator[
 def arranged(group: Iterable[Element], context: Context) -> Group:
     """The same group, with each run of joins led by its smallest table and looked up from there."""
     out: list[Element] = []
-    filters, run, bound = [], [], set()
+    filters, run, bound = [], list[Element](), set[str]()
     for element in (*group, None):
         if isinstance(element, Filter):
             filters.append(element)

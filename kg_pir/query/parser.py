@@ -220,7 +220,7 @@ class Parser:
 
     def _table(self) -> Table:
         def row() -> tuple[str, ...]:
-            cells = []
+            cells: list[str] = []
             several = self.accept("(")
             while not (self.accept(")") if several else cells):
                 cells.append(self.accept("UNDEF") or self.term())
@@ -291,7 +291,7 @@ class Parser:
         grouping: Expression = ()
         while self.next.keyword not in _MODIFIERS:
             grouping += self._piece()
-        order = []
+        order: list[tuple[bool, Expression]] = []
         if self.accept("ORDER") and self.expect("BY"):
             while not order or self.next.keyword not in _MODIFIERS:
                 descending = self.accept("ASC", "DESC") == "DESC"

@@ -131,7 +131,7 @@ class Planner:
         others = Patterns(
             tuple(element for element in group if element is not search), self._texts, variable, self._context
         )
-        for batch in others.batches(ranking, limit, search in self._texts, lambda: len(kept)) if limit else ():
+        for batch in others.batches(ranking, limit, search in self._texts, kept.__len__) if limit else ():
             candidates = list(zip(batch.subjects, batch.costs, strict=True))
             if others.elements and candidates:
                 table = rows_of(candidates)
@@ -269,7 +269,7 @@ class Planner:
             group = patterns.restricted(batch.subjects)
             for row in self._context.select(" ".join(map(projected, items)), group) if batch.subjects else ():
                 cost = float(row[probed[1].variable[1:]].value) * (-1 if descending else 1)
-                identity = tuple(row[name[1:]] for name in shown) if distinct else len(rows)
+                identity: object = tuple(row[name[1:]] for name in shown) if distinct else len(rows)
                 rows.append((cost, str(row[probed[0].variable[1:]]), identity))
             self._context.note(f"evaluated {len(batch.subjects):,} candidates: {len(rows):,} rows so far")
             rows.sort(key=lambda row: row[0])

@@ -47,7 +47,10 @@ def _check_outputs(outputs: Sequence[str], most: int, usage: str) -> None:
 
 
 class TextSearch:
-    USAGE = '(?s ?score ?literal) text:query (property "words" limit "lang:en" "operator:and"), of which ?s and "words" are needed'
+    USAGE = (
+        '(?s ?score ?literal) text:query (property "words" limit "lang:en" "operator:and"), of which ?s and '
+        '"words" are needed'
+    )
 
     def __init__(self, search: Search, context: Context) -> None:
         _check_outputs(search.outputs, 3, self.USAGE)

@@ -161,7 +161,7 @@ def bound_by(element: Element) -> set[str]:
     return set(filter(is_variable, terms))
 
 
-def leaves(node: "Element | Expression | str") -> Iterator[str]:
+def leaves(node: object) -> Iterator[str]:
     """Every term and token in an element or an expression, however deep."""
     match node:
         case str():
@@ -183,7 +183,7 @@ def leaves(node: "Element | Expression | str") -> Iterator[str]:
             yield from ("SERVICE", *node.variables)
         case Search():
             yield from (*node.outputs, *node.arguments)
-        case _:
+        case Triple() | Table():
             yield from bound_by(node)
 
 

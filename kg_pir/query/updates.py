@@ -4,6 +4,7 @@ Each operation is made to write, beside its own triples, a mark for each subject
 the same solutions, so they are right even for fresh blank nodes and random IRIs.
 """
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -58,7 +59,7 @@ def _operations(parser: Parser) -> Iterator[_Operation]:
             while parser.accept("USING"):
                 operation.using += f" USING {parser.accept('NAMED')} {parser.iri()}"
             if form != "DATA":
-                operation.where = template if form else parser.expect("WHERE") and parser.group()
+                operation.where = parser.group() if not form and parser.expect("WHERE") else template
         else:
             while parser.next.keyword not in (";", ""):
                 operation.words.append(parser.iri() if parser.next.kind in ("iri", "name") else parser.take().keyword)
@@ -101,6 +102,18 @@ class _Update:
         graph.update(text, base_iri=self._request.base, prefixes=PREFIXES, custom_functions=self._functions.table)
         self._functions.raise_any_error()
 
+    def check_syntax(self, parser: Parser) -> None:
+        """Oxigraph parses the whole text before it runs the first operation, which here is one that fails at once."""
+        text = self._request.text
+        with contextlib.suppress(UnparsedError):
+            parser.prologue()
+        start, parser.at = parser.next.start, 0
+        with contextlib.suppress(RuntimeError):
+            try:
+                self.run(f"{text[:start]}\nCLEAR GRAPH {MARKS} ; {text[start:]}", ox.Store())
+            except SyntaxError:
+                self.run(text, ox.Store())  # for the error's place in the user's own text
+
     def _touch(self, graph: Any) -> None:
         if self.touched is not None:
             self.touched |= {quad.subject for quad in self._view.graph.quads_for_pattern(None, None, None, graph)}
@@ -131,7 +144,10 @@ class _Update:
             where = Planner(
                 Context(self._view, self._functions, {"base_iri": request.base}, operation.prologue, dataset)
             ).group(where, (), True)
-        return f"{operation.scope} DELETE {{ {_template(operation.deleted)} }} INSERT {{ {inserted} }} {using} WHERE {braced(where)}"
+        return (
+            f"{operation.scope} DELETE {{ {_template(operation.deleted)} }} INSERT {{ {inserted} }} {using} "
+            f"WHERE {braced(where)}"
+        )
 
     def apply(self, operation: _Operation) -> None:
         graph, words = self._view.graph, [word for word in operation.words if word not in ("SILENT", "GRAPH")]
@@ -155,13 +171,7 @@ def apply_update(view: View, request: Request) -> set[Any] | None:
     check_contacts(request.text, True, request.allowed_services, request.base)
     update, parser = _Update(view, request), Parser(request.text, request.base)
     with explained_errors(request.text):
-        # Oxigraph parses the whole text before it runs the first operation, which here fails at once.
-        try:
-            update.run(f"CLEAR GRAPH {MARKS} ; {request.text}", ox.Store())
-        except SyntaxError:
-            update.run(request.text, ox.Store())
-        except RuntimeError:
-            pass
+        update.check_syntax(parser)
         try:
             operations = list(_operations(parser))
             if not all(_is_template(operation.deleted + operation.inserted) for operation in operations):

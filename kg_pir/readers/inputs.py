@@ -20,7 +20,9 @@ from kg_pir.numbers import natural_order, number_in_name
 from kg_pir.readers import fulltext, markup
 from kg_pir.readers.encoding import decoded
 
-SUFFIXES = frozenset(".pdf .tif .tiff .png .jpg .jpeg .gif .bmp .webp .xml .zip .tar .tgz .gz".split())
+SUFFIXES = frozenset(
+    [".pdf", ".tif", ".tiff", ".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".xml", ".zip", ".tar", ".tgz", ".gz"]
+)
 # Offices nest two deep: a week's TAR holds a ZIP for each patent.
 DEEPEST_ARCHIVE = 4
 # Bytes. Only a small XML file can be a package's own, and name the images beside it.
@@ -108,7 +110,7 @@ def _visible(folder: Path) -> list[Path]:
 
 def _named_by_xml(folder: Path) -> dict[str, Number]:
     """The publication of each image that an XML file in the folder lists as a drawing."""
-    named = {}
+    named: dict[str, Number] = {}
     for path in _visible(folder):
         with contextlib.suppress(OSError):
             if path.suffix.lower() == ".xml" and path.stat().st_size < PACKAGE_XML:

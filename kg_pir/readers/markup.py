@@ -5,12 +5,13 @@ import unicodedata
 from collections.abc import Iterator
 from html.entities import html5
 from pathlib import Path
+from typing import TypeAlias
 
 from lxml import etree
 
 from kg_pir.errors import InputError
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 # Bytes: how much of a weekly file goes to a worker at once.
 BLOCK = 1 << 20
 _START = r"<\?xml\s|^PATN[ \r]*$"
@@ -18,7 +19,33 @@ _DOCTYPE = re.compile(r"<\?xml\s[^>]*>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)
 _AMPERSAND = re.compile(
     r"<!\[CDATA\[.*?\]\]>|&(?!#\d+;|#x[\da-fA-F]+;|(?:amp|lt|gt|quot|apos);)(?:([\w.]+);)?", re.DOTALL
 )
-_GREEK = "a b g d e z ee th i k l m n x o p r sf s t u ph kh ps oh".split()
+_GREEK = [
+    "a",
+    "b",
+    "g",
+    "d",
+    "e",
+    "z",
+    "ee",
+    "th",
+    "i",
+    "k",
+    "l",
+    "m",
+    "n",
+    "x",
+    "o",
+    "p",
+    "r",
+    "sf",
+    "s",
+    "t",
+    "u",
+    "ph",
+    "kh",
+    "ps",
+    "oh",
+]
 _BLOCKS = frozenset({"p", "P", "li", "heading", "PARA", "H", "paragraph", "row", "dt", "claim", "Claim", "CLM", "tr"})
 _BREAKS = frozenset({"br", "Br", "claim-text", "ClaimText", "CLMSTEP", "entry", "dd", "number", "td"})
 
@@ -72,7 +99,7 @@ def parse(text: str) -> Element:
         raise InputError("its elements are nested more than 256 deep")
     if root.nsmap:
         for element in root.iter(etree.Element):
-            element.tag = element.tag.rpartition("}")[2]
+            element.tag = element.tag.rpartition("}")[2].rpartition(":")[2] or "unnamed"
     if len(parser.error_log) and not re.search(rf"</([\w.-]+:)?{re.escape(root.tag)}\s*>", text[-4096:]):
         raise InputError(f"its <{root.tag}> is cut off before the end: fetch the file again")
     return root

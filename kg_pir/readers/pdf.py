@@ -19,6 +19,7 @@ DRAWINGS_BOOKMARK = re.compile(
     r"(page \d+ - )?(drawings?|dra\d*|(anhängende )?zeichnung(en)?|dessins?|도\s*면\d*|図面|(说明书)?附图)",
     re.IGNORECASE,
 )
+REPORT_BOOKMARK = re.compile(r"search.report|recherche", re.IGNORECASE)
 
 
 @contextlib.contextmanager
@@ -38,14 +39,15 @@ def count_pages(path: Path) -> int:
 
 
 def _bookmarked_as_drawings(document: pypdfium2.PdfDocument, index: int) -> bool | None:
-    """Whether the page lies in the drawings section, or None if no bookmark names one."""
-    starts: dict[int, bool] = {}
+    """Whether the page lies in the drawings section, or None if the bookmarks do not tell."""
+    titles: dict[int, list[str]] = {}
     for mark in document.get_toc():
         if (destination := mark.get_dest()) and (start := destination.get_index()) is not None:
-            starts[start] = starts.get(start, False) or bool(DRAWINGS_BOOKMARK.fullmatch(mark.get_title().strip()))
-    if not any(starts.values()):
-        return None
-    return starts.get(max((start for start in starts if start <= index), default=-1), False)
+            titles.setdefault(start, []).append(mark.get_title().strip())
+    section = titles.get(max((start for start in titles if start <= index), default=-1), [])
+    if any(DRAWINGS_BOOKMARK.fullmatch(title) for starting in titles.values() for title in starting):
+        return any(map(DRAWINGS_BOOKMARK.fullmatch, section))
+    return False if any(map(REPORT_BOOKMARK.search, section)) else None
 
 
 def _words(page: pypdfium2.PdfPage, to_pixels: pypdfium2.PdfPosConv) -> list[Line]:

@@ -12,17 +12,19 @@ _UNSPACED = "\u3000-\u30ff\u3400-\u9fff"
 _NUMBERED = re.compile(r"[\[【(]\s?\d{4}\s?[\]】)]?\s*|0\d{3}[.\]]?\s+")
 _OPENING = re.compile(r"(?i)(?:die |la |les )?(?:fig|abb)\w*\.?\s?\d|[【\[]|[图図도]\s?\d|\d{1,3}\. [A-Z]")
 _CLAIMS = re.compile(
-    r"(?i)\W*(?:\(57\))?\W*(?:claims|(?:patent|schutz)?.?anspr(?:ü|u)che?|revendications|청구범위|특허청구의 범위|"
+    r"(?i)\W*(?:\(57\))?\W*(?:(?-i:Claims|CLAIMS)|(?:patent|schutz)?.?anspr(?:ü|u)che?|revendications|"
+    r"청구범위|특허청구의 범위|"
     r"特許請求の範囲|実用新案登録請求の範囲|权\s*利\s*要\s*求\s*书.{0,8})\W*$|(?:what (?:is|i|we) claim|(?:i|we) claim|"
-    r"the invention claimed is).{0,60}:"
+    r"(?:the invention|what is) claimed|claims?(?=:)).{0,70}:"
 )
+_HEADING = re.compile(r"(?!FIG)[A-Z][A-Z ]{9,}")
 _DESCRIPTION = re.compile(r"\W*(?:Description|Beschreibung|발명의 설명|명세서|[発考][明案]の詳細な説明|技术领域)\W*$")
 _END = re.compile(r"(?i)references cited in the desc|in der beschreibung aufgef|(european|international) search report")
-_COMMON_WORDS = {"en": "the and of with is for", "de": "der die und mit ist ein zum", "fr": "le la les et une est des"}
+_COMMON_WORDS = {"en": "the and of with is for", "de": "der die und mit ist ein zum", "fr": "le la les une est des"}
 
 
 def language_of(text: str) -> str | None:
-    sample = text[:4000]
+    sample = " ".join(text[start : start + 500] for start in range(0, len(text), max(500, len(text) // 16)))
     for language, script in (("ko", "[\uac00-\ud7a3]"), ("ja", "[\u3040-\u30ff]"), ("zh", "[\u4e00-\u9fff]")):
         if len(re.findall(script, sample)) > len(sample) / (4 if language == "zh" else 10):
             return language
@@ -51,7 +53,9 @@ def _paragraphs(pages: Iterable[Sequence[Line]]) -> Iterator[str]:
                 indented = 0.8 < line.box.left - last.box.left < 8
                 short = last.box.width < 0.8 * full and not last.text.endswith("-") and not line.text[0].islower()
                 opens = bool(_OPENING.match(line.text))
-                if _NUMBERED.match(line.text) or short or (closed and (indented or opens)) or line.text[0] == "【":
+                heading = _CLAIMS.match(line.text) or _CLAIMS.match(last.text) or line.text[0] == "【"
+                heading = heading or bool(_HEADING.fullmatch(line.text)) != bool(_HEADING.fullmatch(last.text))
+                if _NUMBERED.match(line.text) or short or (closed and (indented or opens)) or heading:
                     yield joined(line.text for line in pending)
                     pending = []
             pending.append(line)

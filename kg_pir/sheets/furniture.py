@@ -14,7 +14,8 @@ from kg_pir.sheets.lettering import HEADER_BAND, OLD_HEADER_BAND, Word
 HEADER = re.compile(
     r"pat[eo]nt|sheets?\b|sheet\s?\d|specifica|complete|publication|\bfiled|\bpct/|patentschrift|zeichnungen|blatt|planche|"
     r"\bpl\. ?(unique|[ivx]+)\b|^\W*(us|ep|wo|de|jp|cn|kr|fr|gb|ca|au)\s?[d\d][\d ,./-]{5,}|\d[,.]\d{3}[,.]\d{3}|"
-    r"^\W*\d{1,3} ?/ ?\d{1,3}\W*$|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? ?\d\d?[,.] ?\d{4}|说明书",
+    r"^\W*\d{1,3} ?/ ?\d{1,3}\W*$|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|"
+    r"dec)[a-z]*\.? ?\d\d?[,.] ?\d{4}|说明书",
     re.IGNORECASE,
 )
 FOOTER = re.compile(r"^\W*\d{1,3}(/\d{1,3})?\W*$|substitute|rule ?26|ersatzblatt|feuille de|rectified", re.IGNORECASE)
@@ -22,7 +23,7 @@ SIGNATURE = re.compile(r"^\W*(inven[t7]|witness|att(or|'?y))|\battorneys?\b", re
 IMPRINT = re.compile(r"reproduct|reduced sc|photo.?lith|malby|stationery|this drawing|druckerei", re.IGNORECASE)
 # The marks of sheets printed before about 1975.
 OLD_PRINT = re.compile(
-    r"specification|^\W*[\dI]+ ?sheets?\b|^sheet ?[\dI]{0,2}\W*$|planche|zeichnungen blatt|zu der patent|"
+    r"specification|^\W*[\dI]+ ?sheets?\W*(sheet|$)|^sheet ?[\dI]{0,2}\W*$|planche|zeichnungen blatt|zu der patent|"
     + IMPRINT.pattern,
     re.IGNORECASE,
 )
@@ -81,7 +82,7 @@ def _erase_frame(content: np.ndarray, text: np.ndarray) -> bool:
     sides = []
     for view, writing in ((content, text), (content.T, text.T)):
         drawing = np.ascontiguousarray(view & ~writing)
-        total, height = max(1, np.count_nonzero(drawing)), view.shape[0]
+        total, height = np.count_nonzero(drawing), view.shape[0]
         for left, top, right, bottom, pixels in _rules(np.ascontiguousarray(view), int(FRAME_LENGTH * view.shape[1])):
             rows = top + pixels.argmax(axis=0), bottom - pixels[::-1].argmax(axis=0)
             columns = np.arange(left, right)
@@ -149,7 +150,8 @@ def drawn_content(
     text = np.zeros_like(content)
     for box in lines:
         text[ink.window(box.grown(ink.unit / 2).scaled(1 / step, 1 / step))] = 1
-    old = any(OLD_PRINT.search(word.text) for word in (*margin_words, *words))
+    texts = [word.text for word in (*margin_words, *words)]
+    old = any(map(OLD_PRINT.search, texts)) and not any(re.search("(?i)publication|U\\. ?S\\.", text) for text in texts)
     framed = old and _erase_frame(content, text)
     framed |= _erase_free_rules(content, [label.box.scaled(1 / step, 1 / step) for label in labels], framed)
     if framed and old:  # the printer's notes run along the frame, whichever way the sheet lies

@@ -40,7 +40,9 @@ def parse_label(text: str) -> LabelText | None:
         return LabelText(None, 0.5) if len(after) <= 2 and word[0].isascii() and word[0][0] in "Ff" else None
     if len(after) > 4 and (before or not number.isdigit()):
         return None
-    certainty = (1.0 if number.isdigit() else 0.8) * (0.55 if len(after) > 4 else 0.9 if before or after else 1)
+    certainty = (1.0 if number.isdigit() else 0.8 if number.isalpha() else 0.92) * (
+        0.55 if len(after) > 4 else 0.9 if before or after else 1
+    )
     if number in ("I", "II") or not re.fullmatch(labels.ROMAN, number):
         number = number.translate(_LOOKALIKES)
     label = labels.normal(number + (match["suffix"] or ""))

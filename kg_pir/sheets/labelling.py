@@ -90,7 +90,9 @@ def _label_from(lettering: Lettering, word: Word) -> Label | None:
 def _add(found: list[Label], labels: Iterable[Label | None]) -> list[Label]:
     """The labels, with the surest one of each place."""
     kept: list[Label] = []
-    for label in sorted([*found, *filter(None, labels)], key=lambda label: (-label.confidence, -label.height)):
+    for label in sorted(
+        [*found, *filter(None, labels)], key=lambda label: -label.confidence - 0.1 * len(label.label or "")
+    ):
         if not any(other.box.holds(label.box.centre) or label.box.holds(other.box.centre) for other in kept):
             kept.append(label)
     return kept
@@ -124,7 +126,7 @@ def _candidates(lettering: Lettering, rotation: int, count: int) -> Iterator[Wor
 
     def clutter(box: Box) -> float:
         inner, outer = (np.count_nonzero(ink.mask[ink.window(box.grown(margin))]) for margin in (2, 0.5 * ink.unit))
-        return outer / max(1, inner) - 0.03 * min(box.width, box.height) / ink.unit
+        return float(outer / (inner or 1)) - 0.03 * min(box.width, box.height) / ink.unit
 
     runs = sorted(lettering.runs[rotation % 180 != 0], key=likeness, reverse=True)[:count]
     yield from (lettering.read_run(run, rotation) for run in runs)
@@ -178,7 +180,8 @@ def find_labels(lettering: Lettering, rotation: int, words: list[Word]) -> list[
     if not found:
         return []
     # A sheet's labels are of one size. Smaller ones are cross-references, such as "to FIG. 3B".
-    best = max(found, key=lambda label: label.height * label.confidence**2)
+    surest = max(label.confidence for label in found)
+    best = max(found, key=lambda label: (label.confidence > surest - 0.07, label.height))
     if (
         best.confidence > 0.45
         and best.word_share < 1
@@ -191,6 +194,7 @@ def find_labels(lettering: Lettering, rotation: int, words: list[Word]) -> list[
         label
         for label in found
         if label.height > (0.55 if label.confidence > 0.8 else 0.7) * best.height
+        and (label.confidence >= 0.4 or not best.label)
         and (label.confidence > 0.5 or label.height > 1.05 * lettering.ink.unit)
         and (
             label.confidence > least

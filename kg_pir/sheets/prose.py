@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from kg_pir.model import Box, Line
-from kg_pir.sheets.ink import Ink, chain, hulls
+from kg_pir.sheets.ink import Ink, chain, hull, hulls
 from kg_pir.sheets.ocr import read_line
 
 # Page units: from a full stop's neighbour, the small e of 6-point type, to the capitals of a masthead.
@@ -18,6 +18,8 @@ TOLERABLE_SKEW = 0.25
 SQUEEZE = 0.87
 # A line of running text has at least this many letters, and is this share of the page wide.
 PROSE_LETTERS, PROSE_WIDTH = 22, 0.24
+# The share of the page's width that a line number takes at most, and the phrases that a column has at least.
+LINE_NUMBER_WIDTH, COLUMN_PHRASES = 0.022, 6
 LINE_NUMBER = re.compile(r"[1-7]?[05]")
 
 
@@ -39,49 +41,56 @@ def prose_lines(ink: Ink) -> int:
 
 
 def _gutter(phrases: np.ndarray, width: float) -> tuple[float, float] | None:
-    """The band between two columns, which holds nothing but line numbers and the odd heading."""
-    steps = np.linspace(0, width, 501)
-    cover = ((phrases[:, :1] <= steps) & (phrases[:, 2:3] >= steps)).sum(axis=0)
-    columns = min(np.percentile(cover[75:225], 70), np.percentile(cover[275:425], 70))
-    deepest = 200 + int(np.argmin(cover[200:300] + np.abs(np.arange(-50, 50)) / 100))
-    if columns < 4 or cover[deepest] > 0.55 * columns:
+    """The band between two columns: the tallest stretch near the middle that has text on both sides and none across."""
+    left, top, right, bottom = phrases[phrases[:, 2] - phrases[:, 0] > LINE_NUMBER_WIDTH * width].T
+    middles = (top + bottom) / 2
+    best, beside = (0, 0.0), np.zeros(len(left), bool)
+    for x in np.linspace(0.42, 0.58, 65) * width if len(left) else ():
+        across = (left < x) & (right > x)
+        stretch = np.searchsorted(np.sort(middles[across]), middles)
+        counts = np.minimum(*(np.bincount(stretch[side], minlength=len(left) + 1) for side in (right <= x, left >= x)))
+        if (standing := (counts.max(), -abs(x - width / 2))) > best:
+            best, place, beside = standing, x, (stretch == counts.argmax()) & ~across
+    if best[0] < COLUMN_PHRASES or np.ptp(middles[beside]) < 0.13 * width:
         return None
-    full = np.flatnonzero(cover > max(cover[deepest], 0.45 * columns))
-    return steps[full[full < deepest].max() + 1], steps[full[full > deepest].min() - 1]
+    ends, starts = right[beside & (right <= place)], left[beside & (left >= place)]
+    # A line number that runs into its line must not narrow the band.
+    start, end = np.sort(ends)[-1 - len(ends) // 25], np.sort(starts)[len(starts) // 25]
+    return max(start, place - 0.03 * width), min(end, place + 0.03 * width)
 
 
-def _arrange(boxes: np.ndarray, width: float, reach: float) -> list[np.ndarray]:
-    """Groups letters or words into lines, and puts those in reading order."""
+def _arrange(boxes: np.ndarray, width: float, reach: float) -> list[list[np.ndarray]]:
+    """Groups letters or words into the pieces of lines, and puts the lines in reading order."""
     groups = chain(boxes, reach, 2.6)
     phrases = hulls(boxes, groups)
-    sides = np.zeros(len(phrases))
+    sides = np.zeros(len(phrases), int)
     if gutter := _gutter(phrases, width):
         start, end = gutter
-        slack = width / 150
         sides = (phrases[:, 0] > start).astype(int) - (phrases[:, 2] < end)
-        numbers = (phrases[:, 0] > start - slack / 2) & (phrases[:, 2] < end + slack / 2)
+        numbers = (phrases[:, 0] > start) & (phrases[:, 2] < end)
         groups, phrases, sides = [groups[i] for i in np.flatnonzero(~numbers)], phrases[~numbers], sides[~numbers]
     joined = chain(phrases, 2.5, 2.2, sides)
-    lines = [np.concatenate([groups[i] for i in members]) for members in joined]
-    line_sides = [int(np.ptp(sides[members]) == 0) * sides[members[0]] for members in joined]
-    return [lines[i] for i in _reading_order(hulls(boxes, lines), line_sides, width)]
+    pieces = [np.concatenate([groups[i] for i in members]) for members in joined]
+    piece_sides = [int(np.ptp(sides[members]) == 0) * sides[members[0]] for members in joined]
+    return [[pieces[i] for i in line] for line in _reading_order(hulls(boxes, pieces), piece_sides, width)]
 
 
-def _reading_order(boxes: np.ndarray, sides: Sequence[int], width: float) -> list[int]:
+def _reading_order(corners: np.ndarray, sides: Sequence[int], width: float) -> list[list[int]]:
     """Left column, then right column, between each two lines that span both."""
-    keys = {}
-    band, row_middle = 0, -np.inf
-    for i in np.argsort(boxes[:, 1] + boxes[:, 3]).tolist():
-        box = Box(*boxes[i])
-        if box.centre[1] - row_middle > box.height / 2:
-            row_middle = box.centre[1]
-        spans = sides[i] == 0 and box.width > width / 8
-        side = sides[i] or (0 if spans or not any(sides) else -1)
-        keys[i] = (band + spans, side, row_middle, box.left)
+    boxes = [Box(*box) for box in corners.tolist()]
+    columns: dict[tuple[int, int], list[list[int]]] = {}
+    band = 0
+    for i in sorted(range(len(boxes)), key=lambda i: boxes[i].centre[1]):
+        box = boxes[i]
+        spans = sides[i] == 0 and box.width > width / 8 and any(sides)
+        lines = columns.setdefault((band + spans, sides[i] or -1), [])
         band += 2 * spans
-    if not any(sides):
-        return sorted(keys, key=lambda i: keys[i][2:])
-    return sorted(keys, key=keys.__getitem__)
+        first = boxes[lines[-1][0]] if lines else None
+        if first and min(first.bottom, box.bottom) - max(first.top, box.top) > 0.55 * min(first.height, box.height):
+            lines[-1].append(i)
+        else:
+            lines.append([i])
+    return [sorted(line, key=lambda i: boxes[i].left) for key in sorted(columns) for line in columns[key]]
 
 
 def _straightened(ink: Ink) -> Ink:
@@ -98,25 +107,33 @@ def _straightened(ink: Ink) -> Ink:
     return Ink(cv2.warpAffine(ink.grey, matrix, (ink.width, ink.height), borderValue=(255,)))
 
 
-def _less_line_numbers(lines: list[Line]) -> list[Line]:
-    return [line for line in lines if not LINE_NUMBER.fullmatch(line.text)]
+def _line(pieces: Sequence[Line], size: tuple[int, int]) -> list[Line]:
+    """The pieces as one line with its box in percentages, or as none if they are only a line number."""
+    if len(pieces) > 1:
+        pieces = [piece for i, piece in enumerate(pieces) if i or not LINE_NUMBER.fullmatch(piece.text)]
+    text = " ".join(piece.text for piece in pieces)
+    if not pieces or LINE_NUMBER.fullmatch(text):
+        return []
+    return [Line(text, hull(np.array([piece.box for piece in pieces])).scaled(100 / size[0], 100 / size[1]))]
+
+
+def _read_piece(ink: Ink, letters: np.ndarray) -> Line:
+    box = hull(letters)
+    # Room for the dots, accents and stops that are too small to count as letters.
+    above, beside = 0.06 * box.height, 0.4 * box.height
+    window = ink.window(Box(box.left - beside / 2, box.top - above, box.right + beside, box.bottom + above))
+    text, confidence = read_line(ink.grey[window], SQUEEZE if len(letters) >= PROSE_LETTERS else 1)
+    return Line(text, box, confidence)
 
 
 def read_scan(ink: Ink) -> list[Line]:
     """The lines of a scanned page, with their boxes in percentages."""
     ink = _straightened(ink)
-    letters = _letters(ink)
-    rows = [row for row in _arrange(letters, ink.width, 0.85) if len(row) > 1]
-    lines = []
-    for row, corners in zip(rows, hulls(letters, rows), strict=True):
-        box = Box(*corners.tolist())
-        # Room for the dots, accents and stops that are too small to count as letters.
-        above, beside = 0.06 * box.height, 0.4 * box.height
-        window = ink.window(Box(box.left - beside / 2, box.top - above, box.right + beside, box.bottom + above))
-        text, confidence = read_line(ink.grey[window], SQUEEZE if len(row) >= PROSE_LETTERS else 1)
-        if confidence > 0.6:
-            lines.append(Line(text, box.scaled(100 / ink.width, 100 / ink.height), confidence))
-    return _less_line_numbers(lines)
+    letters, lines = _letters(ink), []
+    for line in _arrange(letters, ink.width, 0.85):
+        pieces = (_read_piece(ink, letters[piece]) for piece in line if len(piece) > 1)
+        lines += _line([piece for piece in pieces if piece.confidence > 0.6], (ink.width, ink.height))
+    return lines
 
 
 def _as_typeset(boxes: np.ndarray) -> list[np.ndarray]:
@@ -131,10 +148,12 @@ def _as_typeset(boxes: np.ndarray) -> list[np.ndarray]:
 def read_layer(words: Sequence[Line], size: tuple[int, int], scanned: bool) -> list[Line]:
     """The lines that the words of a text layer make, with their boxes in percentages."""
     boxes = np.array([word.box for word in words]).reshape(-1, 4)
-    rows = _arrange(boxes, size[0], 0.6) if scanned else _as_typeset(boxes)
-    return _less_line_numbers(
-        [
-            Line(" ".join(words[i].text for i in row), Box(*corners.tolist()).scaled(100 / size[0], 100 / size[1]))
-            for row, corners in zip(rows, hulls(boxes, rows), strict=True)
-        ]
-    )
+    lines = _arrange(boxes, size[0], 0.6) if scanned else [[line] for line in _as_typeset(boxes)]
+
+    def piece(members: np.ndarray) -> Line:
+        text = " ".join(words[i].text for i in members)
+        # The OCR in many US files sets every mark of punctuation apart.
+        tidied = re.sub(r" (?=[,.;:)\]”]( |$))|(?<=[(\[“]) |(?<=\w) (?=- \w)|(?<=\w -) (?=\w)", "", text)
+        return Line(tidied if scanned else text, hull(boxes[members]))
+
+    return [found for line in lines for found in _line(list(map(piece, line)), size)]

@@ -1,5 +1,6 @@
 """Groups the ink of a sheet into figures, one for each label where there are labels."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -147,7 +148,7 @@ def _cut_apart(content: np.ndarray, clusters: _Clusters, label: Label, step: int
     spare = label.box.scaled(1 / step, 1 / step).centre
 
     def distance(box: Box) -> float:
-        return float(np.hypot(*(max(box[k] - spare[k], 0, spare[k] - box[k + 2]) for k in (0, 1))))
+        return float(math.hypot(*(max(box[k] - spare[k], 0, spare[k] - box[k + 2]) for k in (0, 1))))
 
     root = min(clusters.labels, key=lambda root: distance(clusters.boxes[root]))
     box, holder = clusters.boxes[root], clusters.labels[root].box.scaled(1 / step, 1 / step).centre

@@ -1,0 +1,100 @@
+import contextlib
+import json
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+import kg_pir
+from kg_pir.samples import write_samples
+
+KG_PIR = str(Path(sys.executable).with_name("kg-pir"))
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def cli(*arguments, stdin=None):
+    return subprocess.run([KG_PIR, *map(str, arguments)], input=stdin, capture_output=True, text=True, timeout=300)
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: object
+    body: bytes
+
+    @property
+    def text(self):
+        return self.body.decode()
+
+    @property
+    def rows(self):
+        return [{k: v["value"] for k, v in row.items()} for row in json.loads(self.body)["results"]["bindings"]]
+
+
+@dataclass
+class Server:
+    url: str
+    store: Path
+    process: subprocess.Popen
+
+    @property
+    def token(self):
+        return (self.store / "token").read_text()
+
+    def call(self, path, body=None, content_type=None, method=None, write=False, **headers):
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        headers |= {"Content-Type": content_type} if content_type else {}
+        headers |= {"Authorization": f"Bearer {self.token}"} if write else {}
+        data = body.encode() if isinstance(body, str) else body
+        request = urllib.request.Request(self.url + path, data, headers, method=method)
+        try:
+            reply = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=120)
+        except urllib.error.HTTPError as error:
+            reply = error
+        with reply:
+            return Reply(reply.status, reply.headers, reply.read())
+
+    def query(self, text, **headers):
+        return self.call("/sparql", text, "application/sparql-query", **headers)
+
+    def update(self, text):
+        return self.call("/sparql", text, "application/sparql-update", write=True)
+
+
+@contextlib.contextmanager
+def serving(store, *options, command="serve"):
+    process = subprocess.Popen([KG_PIR, command, "--store", store, "--port", "0", *options])
+    try:
+        deadline = time.monotonic() + 120
+        while not (store / "server.json").exists():
+            assert process.poll() is None and time.monotonic() < deadline
+            time.sleep(0.05)
+        port = json.loads((store / "server.json").read_text())["port"]
+        yield Server(f"http://127.0.0.1:{port}", store, process)
+    finally:
+        process.terminate()
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def sample_pdfs(tmp_path_factory):
+    return write_samples(tmp_path_factory.mktemp("samples"))
+
+
+@pytest.fixture(scope="session")
+def samples(tmp_path_factory, sample_pdfs):
+    """A store of the sample patents, which no test changes."""
+    with kg_pir.Store(tmp_path_factory.mktemp("store")) as store:
+        store.ingest(sample_pdfs)
+        yield store
+
+
+@pytest.fixture
+def store(tmp_path):
+    with kg_pir.Store(tmp_path / "store") as store:
+        yield store
