@@ -4,6 +4,7 @@ import hmac
 import ipaddress
 import socket
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from urllib.parse import urlsplit
 
 from flask import Response, request
@@ -13,6 +14,7 @@ from werkzeug.exceptions import Unauthorized
 from kg_pir import RefusedError, Store
 
 
+@lru_cache(maxsize=64)
 def _is_address(host: str) -> bool:
     try:
         ipaddress.ip_address(host)
@@ -28,7 +30,7 @@ class Access:
     address: str  # the one that the server listens on
     name: str  # as the operator gave it
 
-    @property
+    @cached_property
     def _on_loopback(self) -> bool:
         return ipaddress.ip_address(self.address).is_loopback
 

@@ -1,8 +1,11 @@
 """Chooses the format of an answer from the Accept header."""
 
+from functools import lru_cache
+
 from flask import Response, request
 from werkzeug.datastructures import MIMEAccept
 from werkzeug.exceptions import NotAcceptable
+from werkzeug.http import parse_accept_header
 
 from kg_pir import RDF_FORMATS, RESULT_FORMATS
 
@@ -24,10 +27,15 @@ TRIPLES = {
 }
 
 
+@lru_cache(maxsize=256)
+def _best(header: str, offers: tuple[str, ...]) -> str | None:
+    ranges = [(value.partition(";")[0], quality) for value, quality in parse_accept_header(header, MIMEAccept)]
+    return MIMEAccept(ranges).best_match(offers) if ranges else offers[0]
+
+
 def choose(offers: dict[str, str]) -> str | None:
     """The offer that the client likes best. Parameters such as charset do not stand in the way of a match."""
-    accepted = MIMEAccept([(value.partition(";")[0], quality) for value, quality in request.accept_mimetypes])
-    return accepted.best_match(offers) if accepted else next(iter(offers))
+    return _best(request.headers.get("Accept", ""), tuple(offers))
 
 
 def require(offers: dict[str, str]) -> str:

@@ -1,6 +1,7 @@
 """/sparql: the SPARQL 1.1 Protocol."""
 
 from flask import Response, request
+from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
 from kg_pir import Store
@@ -13,10 +14,9 @@ DIRECT = {"application/sparql-query": "query", "application/sparql-update": "upd
 FORM = "application/x-www-form-urlencoded"
 
 
-def _operation(store: Store) -> tuple[str, str] | None:
+def _operation(parameters: MultiDict[str, str]) -> tuple[str, str] | None:
     """Whether the request holds a query or an update, and its text."""
-    request.max_content_length = request.max_form_memory_size = store.settings.statement_megabytes << 20
-    found = [(kind, text) for kind in DIRECT.values() for text in request.values.getlist(kind)]
+    found = [(kind, text) for kind in DIRECT.values() for text in parameters.getlist(kind)]
     if request.method == "POST":
         if request.mimetype not in (*DIRECT, FORM):
             raise UnsupportedMediaType(f"POST takes {', '.join(DIRECT)} or {FORM}")
@@ -35,19 +35,21 @@ def _operation(store: Store) -> tuple[str, str] | None:
 
 
 def sparql(store: Store, access: Access) -> Response:
-    if not (operation := _operation(store)):
+    request.max_content_length = request.max_form_memory_size = store.settings.statement_megabytes << 20
+    parameters = request.values if request.mimetype == FORM else request.args
+    if not (operation := _operation(parameters)):
         return describe_service(store)
     kind, text = operation
 
     def dataset(default: str, named: str) -> dict[str, object]:
-        graphs = [tuple(filter(None, request.values.getlist(name))) for name in (default, named)]
+        graphs = [tuple(filter(None, parameters.getlist(name))) for name in (default, named)]
         return {"default_graphs": graphs[0], "named_graphs": graphs[1], "base": request.base_url}
 
     if kind == "update":
         access.check_write()
         store.update(text, **dataset("using-graph-uri", "using-named-graph-uri"))
         return Response(status=204)
-    explain = request.values.get("explain", "false").lower() not in ("false", "0")
+    explain = parameters.get("explain", "false").lower() not in ("false", "0")
     rows, triples = (next(iter(offers)) if explain else choose(offers) for offers in (ROWS, TRIPLES))
     answer = store.answer(
         text,

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import queue
+import select
 import subprocess
 import sys
 import threading
@@ -66,7 +67,9 @@ class Worker:
         try:
             connection.send((function, arguments))
             started = time.monotonic()
-            while not connection.poll(WATCH_INTERVAL):
+            watch = select.poll()
+            watch.register(connection, select.POLLIN)
+            while not watch.poll(1000 * WATCH_INTERVAL):
                 if limits:
                     _enforce(limits, process.pid, time.monotonic() - started)
             failed, result = connection.recv()

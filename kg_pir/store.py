@@ -82,7 +82,7 @@ class Store:
     # Reading
 
     def _read(self, function: Callable[..., Any], *arguments: object, limited: bool = True) -> Any:
-        if self.base and not self._folder.exists():  # its first writer has only just begun
+        if not self._base and self.base and not self._folder.exists():  # its first writer has only just begun
             with self._writer():
                 pass
         return self._queries.call(

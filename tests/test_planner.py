@@ -3,11 +3,16 @@
 import json
 import random
 
+import numpy as np
 import pyoxigraph as ox
 import pytest
 from fixtures import ahdh
 
 from kg_pir import PREFIXES, QueryError
+from kg_pir.descriptors.versions import AHDH
+from kg_pir.indexes import segments
+from kg_pir.indexes.keys import keys_of
+from kg_pir.indexes.vectors import VectorIndex
 from kg_pir.indexes.view import View
 from kg_pir.query import deepening
 from kg_pir.query.execution import answer
@@ -22,11 +27,11 @@ CLASSES = ["SideView", "TopView", "Circuit"]
 PROLOGUE = "PREFIX : <http://example.org/>\n"
 
 
-def figure(n, dice):
+def figure(n, dice, most):
     """Few distinct values, so that ties abound. Some are blank nodes, and some have no descriptor or two."""
     node = f"_:f{n}" if n % 37 == 36 else f":f{n}"
     lines = [f"{node} a pir:Figure, pir:{dice.choice(CLASSES)} ; :n {n} ; pir:document :d{n % 23} ."]
-    for _ in range(0 if n % 19 == 18 else 2 if n % 29 == 28 else 1):
+    for _ in range(0 if n % 19 == 18 else most if n % 29 == 28 else 1):
         lines.append(f"{node} pir:ahdh {ahdh([dice.randrange(4) * 20 for _ in range(5)] + [7] * 123)} .")
     if n % 7:
         lines.append(f'{node} pir:caption "{" ".join(dice.choices(WORDS, k=dice.randint(1, 3)))}"@en .')
@@ -35,12 +40,12 @@ def figure(n, dice):
 
 
 class Graph:
-    def __init__(self, folder):
+    def __init__(self, folder, most_descriptors=2):
         self.view, self.images = View(folder, ox.Store()), QueryImages(folder, 1)
         dice = random.Random(0)
         # Batches of falling size, so that the index has several segments.
         for start, end in ((0, 220), (220, 280), (280, COUNT)):
-            self.update("INSERT DATA {" + "\n".join(figure(n, dice) for n in range(start, end)) + "}")
+            self.update("INSERT DATA {" + "\n".join(figure(n, dice, most_descriptors) for n in range(start, end)) + "}")
         self.update(
             "INSERT DATA {"
             + " ".join(f':d{n} :year {2000 + n} ; dcterms:title "{WORDS[n % 5]}" .' for n in range(23))
@@ -69,9 +74,9 @@ class Graph:
         return text
 
 
-@pytest.fixture(scope="module")
-def graph(tmp_path_factory):
-    return Graph(tmp_path_factory.mktemp("index"))
+@pytest.fixture(scope="module", params=[1, 2], ids=["one descriptor each", "some with two"])
+def graph(tmp_path_factory, request):
+    return Graph(tmp_path_factory.mktemp("index"), request.param)
 
 
 @pytest.fixture
@@ -129,7 +134,7 @@ def random_statement(dice):
     bounded = dice.random() < 0.3
     if bounded:
         group.append(f"FILTER(?n >= 0 && {'?x' if place == 'bind' else call} {relation} {bound})")
-    shown = dice.choice(["?n", "DISTINCT ?n", "?n ?tag", "DISTINCT ?tag"])
+    shown = dice.choice(["?n", "DISTINCT ?n", "?n ?tag", "DISTINCT ?tag", "?n (ISLITERAL(?v) AS ?has)"])
     tail = f"ORDER BY {direction}({key}) DESC(?n) ?tag"
     if not bounded or dice.random() < 0.5:
         tail += f" LIMIT {dice.choice([1, 3, 10, 40, 400])} OFFSET {dice.choice([0, 0, 2, 15])}"
@@ -137,11 +142,11 @@ def random_statement(dice):
     return (
         select
         if dice.random() < 0.8
-        else f"SELECT * {{ {{ {select} }} OPTIONAL {{ ?g :n ?n ; a pir:TopView }} }} ORDER BY ?n ?tag ?x"
+        else f"SELECT * {{ {{ {select} }} OPTIONAL {{ ?g :n ?n ; a pir:TopView }} }} ORDER BY ?n ?tag ?x ?has"
     )
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_planned_answers_equal_plain_evaluation(graph, seed, monkeypatch):
     monkeypatch.setattr(deepening, "PATIENCE", 30 if seed % 2 else deepening.PATIENCE)
     dice, served = random.Random(seed), 0
@@ -280,10 +285,26 @@ def test_the_indexes_follow_every_kind_of_update(own_graph):
         assert not own_graph.rows("ASK { GRAPH <urn:kg-pir:touched> { } }")
 
 
+def test_clusters_never_rule_out_a_nearest_row(tmp_path, monkeypatch):
+    monkeypatch.setattr(segments, "CLUSTERED", 5000)
+    dice = np.random.default_rng(0)
+    matrix = dice.integers(0, 200, (40, 128), np.uint8)[dice.integers(40, size=20_000)] + dice.integers(
+        0, 9, (20_000, 128), np.uint8
+    )
+    index = VectorIndex(tmp_path, AHDH)
+    index.replace(None, [segments.Row(str(n), row.tobytes() if n else None, []) for n, row in enumerate(matrix)])
+    index.replace(keys_of(map(str, range(1, 2000))), [])
+    assert index.segments[0].clustering
+    for examples, count in (([5], 10), ([7, 9], 40), ([11], 3000)):
+        hits = index.nearest([matrix[n].tobytes() for n in examples], lambda distance: distance).best(count)
+        wanted = np.min([np.abs(matrix[2000:].astype(int) - matrix[n]).sum(axis=1) for n in examples], axis=0)
+        assert hits.costs.tolist() == [-np.inf, *np.sort(wanted)[: count - 1]]
+
+
 def test_a_small_write_leaves_the_large_segment_as_it_is(own_graph):
-    before = own_graph.view.vectors["ahdh"].segments[0].entry.name
+    before = own_graph.view.vectors["ahdh"].segments[0].name
     own_graph.update("DELETE WHERE { :f1 ?p ?o } ; INSERT DATA { :f2 a pir:Photo }")
-    assert own_graph.view.vectors["ahdh"].segments[0].entry.name == before
+    assert own_graph.view.vectors["ahdh"].segments[0].name == before
 
 
 TEXTS = {

@@ -12,6 +12,12 @@ def keys_of(terms: Iterable[str]) -> np.ndarray:
     return np.frombuffer(b"".join(blake2b(term.encode(), digest_size=8).digest() for term in terms), "<i8")
 
 
+def runs(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The numbers from each start up to its end, one run after another."""
+    counts = ends - starts
+    return np.repeat(ends - np.cumsum(counts), counts) + np.arange(counts.sum())
+
+
 class Hits(NamedTuple):
     """Subjects from the best down. A subject may come more than once, and its first cost counts."""
 

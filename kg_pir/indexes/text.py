@@ -105,7 +105,12 @@ class TextIndex:
 
 
 def _among(keys: np.ndarray) -> Query:
-    return Query.term_set_query(schema(), "key", keys.tolist())
+    # A set walks the dictionary of all keys, which pays only when it is large.
+    if len(keys) > 10_000:
+        return Query.term_set_query(schema(), "key", keys.tolist())
+    return Query.boolean_query(
+        [(Occur.Should, Query.term_query(schema(), "key", key, "basic")) for key in keys.tolist()]
+    )
 
 
 @dataclass
@@ -136,6 +141,11 @@ class Matches:
         return Hits(
             self._column("key", addresses), costs, lambda i: self.searcher.doc(addresses[i])["subject"][0].decode()
         )
+
+    def keys(self, expected: int) -> list[int]:
+        """The key of every match. Ordered by key, they are not scored, which takes half the time."""
+        hits = self.searcher.search(self.query, 4 * expected, count=False, order_by_field="key").hits
+        return [key for key, _ in hits] if len(hits) < 4 * expected else self.keys(self.size)
 
     def literals(self) -> list[tuple[int, int, float]]:
         """The subject's key, the literal's key and the score of every match."""

@@ -3,21 +3,22 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, groupby, islice
+from operator import attrgetter
 from pathlib import Path
-from sys import intern
 from typing import Any
 
 from pyoxigraph import Literal, NamedNode, Quad, Store
 
 from kg_pir.descriptors.versions import VERSIONS
-from kg_pir.graph.vocabulary import DEFAULT, PIR, RDF
+from kg_pir.graph.vocabulary import DEFAULT, PIR
 from kg_pir.indexes.keys import keys_of
+from kg_pir.indexes.segments import Row
 from kg_pir.indexes.text import PROPERTIES, TextIndex
-from kg_pir.indexes.vectors import Row, VectorIndex, vector_of
+from kg_pir.indexes.vectors import TAGGING, VectorIndex, tags_of, vector_of
 
 # A change to any other property leaves the indexes as they are.
-INDEXED = frozenset([RDF.type, *PROPERTIES, *(PIR[name] for name in VERSIONS)])
+INDEXED = frozenset([*TAGGING, *PROPERTIES, *(PIR[name] for name in VERSIONS)])
 
 
 class View:
@@ -52,17 +53,20 @@ class View:
         first = list(islice(texts, 1))
         if first or keys is None or self.text.holds_any(keys):
             self.text.replace(keys, chain(first, texts))
-        classes: dict[str, list[str]] = {}
+        tags: dict[str, list[int]] = {}
         rows = {
             name: [
-                Row(subject := str(q.subject), vector_of(q.object, version), classes.setdefault(subject, []))
+                Row(subject := str(q.subject), vector_of(q.object, version), tags.setdefault(subject, []))
                 for q in quads(PIR[name])
             ]
             for name, version in VERSIONS.items()
         }
-        for quad in quads(RDF.type) if classes else ():
-            if (held := classes.get(str(quad.subject))) is not None:
-                held.append(intern(str(quad.object)))
+        for predicate in TAGGING if tags else ():
+            # Statements come sorted by object, so one tag serves many.
+            for value, group in groupby(quads(predicate), attrgetter("object")):
+                (tag,) = tags_of(str(predicate), [str(value)]).tolist()
+                for quad in group:
+                    tags.get(str(quad.subject), []).append(tag)
         for name, index in self.vectors.items():
             index.replace(keys, rows.pop(name))
 

@@ -3,14 +3,15 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import pyoxigraph as ox
 
-from kg_pir.graph.vocabulary import PREFIXES
+from kg_pir.graph.vocabulary import DEFAULT, PREFIXES
 from kg_pir.indexes.view import View
 from kg_pir.query.functions import Functions
-from kg_pir.query.tree import Element, braced
+from kg_pir.query.tree import Element, Group, Nested, Triple, braced
 
 
 @dataclass
@@ -44,6 +45,19 @@ class Context:
             self.functions.raise_any_error()
             yield row
         self.functions.raise_any_error()
+
+    def values(self, variable: str, group: Group, most: int) -> list[Any]:
+        """The distinct values of a variable, up to `most`."""
+        match group:
+            case (Nested("", ((Triple(subject, predicate, _),),)),) if (
+                subject[0] == predicate[0] == "<" and self.on_default_graph
+            ):
+                # The usual way to name an example, for which a query would cost several times as much.
+                quads = self.view.graph.quads_for_pattern(
+                    self.constant(subject), self.constant(predicate), None, DEFAULT
+                )
+                return [quad.object for quad in islice(quads, most)]
+        return [row[0] for row in self.select(f"DISTINCT {variable}", group, f"LIMIT {most}")]
 
     def count(self, group: Iterable[Element], most: int) -> int:
         """The number of solutions, up to `most`. No term is looked up for it."""

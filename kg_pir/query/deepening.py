@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeGuard
 
 import numpy as np
 
-from kg_pir.graph.vocabulary import RDF
 from kg_pir.indexes.keys import Ranking, keys_of
+from kg_pir.indexes.vectors import TAGGING, Nearest, tags_of
 from kg_pir.query import joins
 from kg_pir.query.context import Context
 from kg_pir.query.functions import MEASURES
@@ -16,7 +17,7 @@ from kg_pir.query.tree import Element, Filter, Group, Search, Table, Triple, bou
 
 # Candidates. When this many have not been enough, evaluating the patterns alone is the cheaper way to go on.
 PATIENCE = 20_000
-_MEASURES = frozenset(map(str, MEASURES))
+_MEASURES, _TAGGING = frozenset(map(str, MEASURES)), frozenset(map(str, TAGGING))
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,11 @@ class Patterns:
         searches = (self.texts[element] for element in self.elements if isinstance(element, Search))
         return [search for search in searches if search.variable == self.variable]
 
-    def restricted(self, subjects: Sequence[str] | None) -> Group:
-        """The group in plain SPARQL, with the variable held to these subjects if any are given."""
+    def restricted(self, subjects: Sequence[str] | None, held: bool = False) -> Group:
+        """The group in plain SPARQL, with the variable held to these subjects if any are given, unless it is
+        `held` already."""
         out: list[Element] = []
-        pending = subjects is not None
+        pending = subjects is not None and not held
         for element in self.elements:
             if isinstance(element, Search):
                 search = self.texts[element]
@@ -56,36 +58,55 @@ class Patterns:
             out.append(element)
         return joins.arranged(out, self.context)
 
-    def _keys(self, group: Sequence[Element]) -> np.ndarray:
-        return keys_of(str(row[0]) for row in self.context.select(self.variable, group))
+    def _values(self, variable: str, group: Sequence[Element]) -> Iterator[str]:
+        return (str(row[0]) for row in self.context.select(variable, group))
 
-    def _narrowed(self, ranking: Ranking, few: int, ranks_text: bool) -> Ranking:
+    def _is_tag(self, element: Element) -> TypeGuard[Triple]:
+        """Whether the vector index knows the triple's property of the ranked variable."""
+        known = isinstance(element, Triple) and element.subject == self.variable and element.predicate in _TAGGING
+        return known and self.context.on_default_graph
+
+    def _narrowed_by(self, anchor: Element, ranking: Ranking, few: int) -> Ranking:
+        if not (chain := joins.route(anchor, self.elements, self.variable)):
+            return ranking
+        last = chain[-1]
+        # The last step, from documents to their figures, would be the dearest, and the vector index can take it.
+        by_tag = (
+            isinstance(ranking, Nearest)
+            and len(chain) > 1
+            and self._is_tag(last)
+            and joins.binds(chain[-2], last.object)
+        )
+        group = [chain[0], *joins.looked_up(chain[1 : len(chain) - by_tag])]
+        if self.context.count(group, few) == few:
+            self.context.note(f"{_brief(anchor)} admits too many to start from")
+            return ranking
+        if by_tag and isinstance(ranking, Nearest) and isinstance(last, Triple):
+            ranking = ranking.with_any(tags_of(last.predicate, self._values(last.object, group)))
+        else:
+            ranking = ranking.within(keys_of(self._values(self.variable, group)))
+        self.context.note(f"filter first: {_brief(anchor)} leaves {ranking.size:,} candidates")
+        return ranking
+
+    def _narrowed(self, ranking: Ranking, wanted: int) -> Ranking:
         """Filtering first: the ranking of only those that each selective pattern admits."""
+        ranked, rest = ranking, []
         for element in self.elements:
-            if ranking.size <= few // 16:
-                break
-            if isinstance(element, Search):
-                search = self.texts[element]
-                if search.ranking is ranking or search.ranking.size > few:
-                    continue
-                if search.variable == self.variable:
-                    ranking = ranking.within(search.ranking.best(few).keys)
-                    self.context.note(f"filter first: the text search leaves {ranking.size:,} candidates")
-                    continue
-                element = search.whole_table
-            is_class = isinstance(element, Triple) and (element.subject, element.predicate) == (
-                self.variable,
-                str(RDF.type),
-            )
-            if not joins.is_anchor(element) or (is_class and not ranks_text):  # the vector index applies classes itself
+            if isinstance(ranking, Nearest) and self._is_tag(element) and element.object[0] == "<":
+                ranking = ranking.with_any(tags_of(element.predicate, [element.object]))
+            else:
+                rest.append(element)
+        for element in rest:
+            # Filtering first costs in proportion to the matches; scanning first, to wanted * size / matches.
+            few = max(64, int(math.sqrt(wanted * ranking.size)))
+            search = self.texts[element] if isinstance(element, Search) else None
+            if ranking.size <= 2 * wanted or (search and (search.ranking is ranked or search.ranking.size > few)):
                 continue
-            if chain := joins.route(element, self.elements, self.variable):
-                group = [chain[0], *joins.looked_up(chain[1:])]
-                if self.context.count(group, few) < few:
-                    ranking = ranking.within(self._keys(group))
-                    self.context.note(f"filter first: {_brief(element)} leaves {ranking.size:,} candidates")
-                else:
-                    self.context.note(f"{_brief(element)} admits too many to start from")
+            if search and search.variable == self.variable:
+                ranking = ranking.within(search.ranking.best(few).keys)
+                self.context.note(f"filter first: the text search leaves {ranking.size:,} candidates")
+            elif search or joins.is_anchor(element):
+                ranking = self._narrowed_by(search.whole_table if search else element, ranking, few)
         return ranking
 
     def _admitted(self) -> np.ndarray | None:
@@ -104,27 +125,21 @@ class Patterns:
             and is_repeatable(element)
             and _MEASURES.isdisjoint(leaves(element))
         ]
-        return self._keys([*triples, *filters])
+        return keys_of(self._values(self.variable, [*triples, *filters]))
 
     def batches(
-        self, ranking: Ranking, wanted: int, ranks_text: bool, found: Callable[[], int], ceiling: float = math.inf
+        self, ranking: Ranking, wanted: int, found: Callable[[], int], ceiling: float = math.inf
     ) -> Iterator[Batch]:
         """Ever larger batches of subjects, from the best down to those that cost `ceiling`.
 
         `found` tells how many rows the batches so far have given, which sets the size of the next.
         """
-        whole = ranking
-        # Filtering first costs in proportion to the matches; scanning first, to wanted * size / matches.
-        ranking = self._narrowed(ranking, max(64, int(math.sqrt(wanted * ranking.size))), ranks_text)
-        texts = [search.ranking for search in self._own_texts() if search.ranking is not whole]
-        share = (
-            math.prod(min(1, text.size / max(1, text.searcher.num_docs)) for text in texts) if ranking is whole else 1
-        )
-        depth, seen, patient = (
-            min(PATIENCE, int(wanted / max(share, 1e-3) * (1.5 if share < 1 else 1)) + 1),
-            set[int](),
-            True,
-        )
+        texts = [search for search in self._own_texts() if search.ranking is not ranking]
+        ranking = self._narrowed(ranking, wanted)
+        # The share of the ranking that the text searches will pass, if words and looks have nothing in common.
+        share = math.prod(min(1, text.ranking.size / max(1, text.ranking.searcher.num_docs)) for text in texts)
+        depth = min(PATIENCE, int(wanted / max(share, 1e-3) * (1.25 if share < 1 else 1)) + 1)
+        seen, patient = set[int](), True
         while True:
             hits = ranking.best(depth)
             exhausted = len(hits.keys) < depth or hits.costs[-1] > ceiling
@@ -133,9 +148,7 @@ class Patterns:
             places = np.array(sorted(firsts.values()), int)
             places = places[hits.costs[places] <= ceiling]
             for text in texts:
-                keys = hits.keys[places]
-                matching = text.within(keys)
-                places = places[np.isin(keys, matching.best(matching.size).keys)]
+                places = places[text.match(hits.keys[places])]
             self.context.note(f"ranked the best {len(hits.keys):,} of {ranking.size:,}")
             yield Batch(
                 list(map(hits.subject, places.tolist())),

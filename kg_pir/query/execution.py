@@ -18,7 +18,7 @@ from kg_pir.query.context import Context
 from kg_pir.query.functions import Functions
 from kg_pir.query.parser import SEARCHES, Parser, UnparsedError
 from kg_pir.query.planner import Planner
-from kg_pir.query.request import Answer, Request
+from kg_pir.query.request import RESULT_FORMATS, Answer, Request
 
 # A statement with none of these words uses no extension, whatever its prefixes are.
 MAY_USE_EXTENSIONS = re.compile(r"Distance|Similarity|similarTo|query|\\[uU]|kg-pir/ontology#\w|text#\w")
@@ -41,8 +41,9 @@ def warm_up(path: Path) -> None:
     view = newest(path)
     view.text  # noqa: B018
     for index in view.vectors.values():
-        ranking = index.nearest([bytes(index.version.length)], [], lambda distance: distance)
-        ranking.within(ranking.best(1).keys).best(1)
+        index.nearest([bytes(index.version.length)], lambda distance: distance).best(1)
+        for segment in index.segments:
+            segment.map_pages()
 
 
 def graph_name(iri: str) -> ox.NamedNode:
@@ -76,23 +77,36 @@ def refuse_unread_searches(parser: Parser) -> None:
                 )
 
 
-def _planned(request: Request, context: Context) -> str:
-    if not request.planned or not MAY_USE_EXTENSIONS.search(request.text):
-        return request.text
-    parser = Parser(request.text, request.base)
-    try:
-        context.prologue, select = parser.query()
-    except UnparsedError:
-        ox.Store().query(
-            request.text, base_iri=request.base, prefixes=PREFIXES, custom_functions=context.functions.table
-        )
-        refuse_unread_searches(parser)
-        return request.text
-    context.dataset = select.dataset
-    context.note("parsed")
-    planner = Planner(context)
-    select = planner.select(select)
-    return f"{context.prologue}\n{select}" if planner.changed else request.text
+def _plans(request: Request, context: Context) -> Iterator[tuple[str, int]]:
+    """Statements to try in turn, each with the rows that its answer must have to be right."""
+    if request.planned and MAY_USE_EXTENSIONS.search(request.text):
+        parser = Parser(request.text, request.base)
+        try:
+            context.prologue, select = parser.query()
+        except UnparsedError:
+            _check_syntax(request, context)
+            refuse_unread_searches(parser)
+        else:
+            context.dataset = select.dataset
+            context.note("parsed")
+            # CSV cannot be parsed again, to count its rows.
+            countable = select.projection is not None and request.result_type != RESULT_FORMATS["csv"]
+            for planner in (Planner(context, select if countable else None), Planner(context)):
+                planned = planner.select(select)
+                if not planner.changed:
+                    break
+                yield f"{context.prologue}\n{planned}", (select.limit or 0) if planner.hoped else 0
+                context.note("the first candidates gave too few rows")
+    yield request.text, 0
+
+
+def _check_syntax(request: Request, context: Context) -> None:
+    ox.Store().query(request.text, base_iri=request.base, prefixes=PREFIXES, custom_functions=context.functions.table)
+
+
+def _rows(answer: Answer) -> int:
+    rows: Any = ox.parse_query_results(answer.body, ox.QueryResultsFormat.from_media_type(answer.media_type))
+    return len(list(rows))
 
 
 def _serialised(result: Any, request: Request) -> Answer:
@@ -118,13 +132,12 @@ def answer(view: View, request: Request) -> Answer:
         context.options["named_graphs"] = list(map(graph_name, request.named_graphs))
     with explained_errors(request.text):
         try:
-            statement = _planned(request, context)
-            result = _serialised(context.run(statement), request)
+            for statement, needed in _plans(request, context):
+                result = _serialised(context.run(statement), request)
+                if not needed or _rows(result) == needed:
+                    break
         except SyntaxError:
-            # The place of the error must be one in the user's own text.
-            ox.Store().query(
-                request.text, base_iri=request.base, prefixes=PREFIXES, custom_functions=context.functions.table
-            )
+            _check_syntax(request, context)  # the place of the error must be one in the user's own text
             raise
     context.functions.raise_any_error()
     if not request.explain:

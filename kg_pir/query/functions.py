@@ -5,7 +5,7 @@ import binascii
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +18,8 @@ from kg_pir.graph.vocabulary import DEFAULT, OWL, PIR
 from kg_pir.query.images import QueryImages
 from kg_pir.query.tree import BLANK_NODE
 
+# Values that are kept for reuse. The planner tries a candidate before the statement itself comes to it.
+RECENT = 4096
 Amount = TypeVar("Amount", float, np.ndarray)
 
 
@@ -66,7 +68,7 @@ class Functions:
         self._error: QueryError | None = None
         self._known: dict[tuple[Any, str], list[tuple[np.ndarray, NamedNode]]] = {}
         self.table: dict[NamedNode, Callable[..., Any]] = {
-            name: partial(self._call, measure) for name, measure in MEASURES.items()
+            name: lru_cache(RECENT)(partial(self._call, measure)) for name, measure in MEASURES.items()
         }
         self.table[NamedNode(BLANK_NODE)] = lambda label: BlankNode(label.value)
 
@@ -98,7 +100,7 @@ class Functions:
     def _vectors(self, term: Any, version: Version) -> list[tuple[np.ndarray, NamedNode]]:
         if (vectors := self._known.get((term, version.name))) is None:
             vectors = [(decoded(value, version), value.datatype) for value in self.descriptors(term, version)]
-            if len(self._known) > 4096:
+            if len(self._known) > RECENT:
                 self._known.clear()
             self._known[term, version.name] = vectors
         return vectors

@@ -39,13 +39,20 @@ def connected(elements: Sequence[Element], variables: set[str]) -> list[Element]
     return ordered
 
 
+def binds(element: Element, variable: str) -> bool:
+    """Whether a triple or a table binds the variable in every row."""
+    return variable in bound_by(element) and not (
+        isinstance(element, Table) and any("UNDEF" in row for row in element.rows)
+    )
+
+
 def route(start: Element, elements: Sequence[Element], variable: str) -> list[Element] | None:
     """The shortest chain of triples from an element to a variable."""
     chains, seen = deque([[start]]), {id(start)}
     while chains:
         chain = chains.popleft()
-        names = bound_by(chain[-1])
-        if variable in names and not (isinstance(chain[-1], Table) and any("UNDEF" in row for row in chain[-1].rows)):
+        names = {name for name in bound_by(chain[-1]) if binds(chain[-1], name)}
+        if variable in names:
             return chain
         for element in elements:
             if isinstance(element, Triple) and id(element) not in seen and names & bound_by(element):

@@ -16,7 +16,7 @@ from kg_pir.indexes.vectors import vector_of
 from kg_pir.query import goals, joins
 from kg_pir.query.context import Context
 from kg_pir.query.deepening import Patterns
-from kg_pir.query.searches import SimilarSearch, TextSearch, classes_of, double
+from kg_pir.query.searches import SimilarSearch, TextSearch, double
 from kg_pir.query.tree import (
     HIDDEN,
     Bind,
@@ -32,6 +32,7 @@ from kg_pir.query.tree import (
     bound_by,
     is_repeatable,
     is_variable,
+    leaves,
     mentioned,
     projected,
 )
@@ -59,14 +60,24 @@ def _without(group: Sequence[Element], dropped: Sequence[Element]) -> list[Eleme
     return out
 
 
+def _is_optional(element: Element) -> bool:
+    return isinstance(element, Nested) and element.keyword == "OPTIONAL"
+
+
 class Planner:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, hoping_for: Select | None = None) -> None:
+        """Given the outermost query, it may take the best candidates untried, which spares evaluating them twice.
+
+        It then sets `hoped`, and the plan is right only if the answer has as many rows as the query's limit.
+        """
+        self._hoping_for, self.hoped = hoping_for, False
         self._context = context
         self._texts: dict[Search, TextSearch] = {}
         self.changed = False
 
     def select(self, select: Select, indexed: bool = True) -> Select:
         """`indexed` is false within GRAPH, of which the indexes know nothing."""
+        outermost = select is self._hoping_for
         projection = select.projection and tuple(
             item if isinstance(item, str) else self._inner(item, (), indexed) for item in select.projection
         )
@@ -74,6 +85,7 @@ class Planner:
         select = replace(
             select, projection=projection, order=order, grouping=self._expression(select.grouping, (), indexed)
         )
+        self._hoping_for = select if outermost else self._hoping_for
         return replace(
             select, where=self.group(select.where, (select.values,) if select.values else (), indexed, select)
         )
@@ -131,7 +143,7 @@ class Planner:
         others = Patterns(
             tuple(element for element in group if element is not search), self._texts, variable, self._context
         )
-        for batch in others.batches(ranking, limit, search in self._texts, kept.__len__) if limit else ():
+        for batch in others.batches(ranking, limit, kept.__len__) if limit else ():
             candidates = list(zip(batch.subjects, batch.costs, strict=True))
             if others.elements and candidates:
                 table = rows_of(candidates)
@@ -173,7 +185,7 @@ class Planner:
                 )
                 return Table(search.outputs + named, tuple(cells))
 
-            if ranking := similar.ranking(example, classes_of(similar.variable, group, self._context)):
+            if ranking := similar.ranking(example):
                 hits = self._cut(search, group, ranking, similar.limit, rows_of)
                 for subject in (subject for subject, cost in hits if cost == -math.inf):
                     raise QueryError(
@@ -201,7 +213,7 @@ class Planner:
         if not binders:
             return None
         group = Patterns((*binders, *filters), self._texts, "", self._context).restricted(None)
-        values = [row[0] for row in self._context.select(f"DISTINCT {example}", group, f"LIMIT {MOST_EXAMPLES + 1}")]
+        values = self._context.values(example, group, MOST_EXAMPLES + 1)
         self._context.note(f"found {len(values):,} value(s) of the example {example}")
         return values if len(values) <= MOST_EXAMPLES and None not in values else None
 
@@ -210,7 +222,8 @@ class Planner:
 
     # Rankings and bounds in the statement's own words
 
-    def _ranking(self, comparison: goals.Comparison, group: Group) -> Ranking | None:
+    def _ranking(self, comparison: goals.Comparison, group: Group) -> tuple[Ranking, bool] | None:
+        """The ranking, and whether each row's value is just its subject's cost in it."""
         version = comparison.measure.version
         examples = self._examples(comparison.example, comparison.variable, group)
         # With the roles the wrong way round, the "example" is all figures and the "candidate" is one.
@@ -223,10 +236,52 @@ class Planner:
         vectors = [vector_of(value, version) for values in described for value in values]
         if None in vectors or not all(described):
             return None
-        classes = classes_of(comparison.variable, group, self._context)
-        return self._context.view.vectors[version.name].nearest(
-            list(filter(None, vectors)), classes, comparison.measure.cost
+        index = self._context.view.vectors[version.name]
+        return index.nearest(list(filter(None, vectors)), comparison.measure.cost), len(
+            examples
+        ) == 1 and index.has_one_each
+
+    def _hopeful(
+        self, select: Select, patterns: Patterns, ranking: Ranking, wanted: int, comparison: goals.Comparison
+    ) -> Group | None:
+        """The group held to the first candidates, with their values taken from the index."""
+        if not all(
+            isinstance(element, Triple | Bind | Search | Table) or _is_optional(element)
+            for element in patterns.elements
+        ):
+            return None
+        batch = next(patterns.batches(ranking, wanted, lambda: 0))
+        hits = zip(batch.subjects, batch.costs, strict=True)
+        settled = [(subject, cost) for subject, cost in hits if cost < batch.frontier or len(select.order) == 1]
+        if len(settled) < wanted or settled[0][1] == -math.inf:
+            return None
+        settled = [hit for hit in settled if hit[1] <= settled[wanted - 1][1]]
+        value, elements = f"{HIDDEN}value", list(patterns.elements)
+        for i, element in enumerate(elements):
+            if isinstance(element, Bind) and comparison in goals.comparisons(element.expression, patterns.elements[:i]):
+                elements[i] = Bind((value,), element.variable)
+        table = Table((comparison.variable, value), tuple((subject, double(abs(cost))) for subject, cost in settled))
+        first = next(
+            i
+            for i, element in enumerate(elements)
+            if isinstance(element, Triple) and element.subject == comparison.variable
         )
+        elements.insert(first, table)
+        # The index vouches for one descriptor each, so one that nothing else uses need not be fetched.
+        terms = [*leaves(replace(select, where=tuple(elements))), *(() if select.projection else select.star)]
+        described = (comparison.variable, str(PIR[comparison.measure.version.name]))
+        elements = [
+            element
+            for element in elements
+            if not (
+                isinstance(element, Triple)
+                and (element.subject, element.predicate) == described
+                and is_variable(element.object)
+                and terms.count(element.object) == 1
+            )
+        ]
+        self.hoped = True
+        return replace(patterns, elements=tuple(elements)).restricted([subject for subject, _ in settled], held=True)
 
     def _by_goal(self, group: Group, select: Select | None) -> Group | None:
         """The group held to the subjects that can be in the answer, or None if that cannot be proved of any."""
@@ -235,10 +290,17 @@ class Planner:
         if select and wanted:
             descending, key = select.order[0] if select.order else (True, ())
             for comparison in goals.comparisons(key, group, goals.selected_binds(select)):
-                if descending == comparison.measure.is_similarity and (ranking := self._ranking(comparison, group)):
+                if descending == comparison.measure.is_similarity and (found := self._ranking(comparison, group)):
                     ceiling = min((ceiling for bounded, ceiling in bounds if bounded == comparison), default=math.inf)
                     patterns = Patterns(group, self._texts, comparison.variable, self._context)
-                    subjects, filled = self._top(select, patterns, ranking, wanted, ceiling, False)
+                    ranking, exact = found
+                    if (
+                        exact
+                        and select is self._hoping_for
+                        and (held := self._hopeful(select, patterns, ranking, wanted, comparison))
+                    ):
+                        return held
+                    subjects, filled = self._top(select, patterns, ranking, wanted, ceiling)
                     return (
                         patterns.restricted(subjects)
                         if filled or comparison.all_indexed or ceiling < math.inf
@@ -247,16 +309,16 @@ class Planner:
             for text in (self._texts[element] for element in group if isinstance(element, Search)):
                 if not select.order or (descending and goals.bare(key) == text.outputs[1:2]):
                     patterns = Patterns(group, self._texts, text.variable, self._context)
-                    return patterns.restricted(self._top(select, patterns, text.ranking, wanted, math.inf, True)[0])
+                    return patterns.restricted(self._top(select, patterns, text.ranking, wanted, math.inf)[0])
         for comparison, ceiling in bounds:
-            if ranking := self._ranking(comparison, group):
+            if found := self._ranking(comparison, group):
                 patterns = Patterns(group, self._texts, comparison.variable, self._context)
-                batches = patterns.batches(ranking, 1000, False, lambda: 0, ceiling)
+                batches = patterns.batches(found[0], 1000, lambda: 0, ceiling)
                 return patterns.restricted([subject for batch in batches for subject in batch.subjects])
         return None
 
     def _top(
-        self, select: Select, patterns: Patterns, ranking: Ranking, wanted: int, ceiling: float, ranks_text: bool
+        self, select: Select, patterns: Patterns, ranking: Ranking, wanted: int, ceiling: float
     ) -> tuple[list[str], bool]:
         """The subjects of the first rows, and whether there are as many of those as wanted."""
         descending, key = select.order[0] if select.order else (False, ("0",))
@@ -265,7 +327,7 @@ class Planner:
         probed = [Bind((patterns.variable,), f"{HIDDEN}subject"), Bind(key, f"{HIDDEN}key")]
         items = [*(select.projection or select.star if distinct else goals.selected_binds(select)), *probed]
         rows: list[tuple[float, str, object]] = []
-        for batch in patterns.batches(ranking, wanted, ranks_text, lambda: len({row[2] for row in rows}), ceiling):
+        for batch in patterns.batches(ranking, wanted, lambda: len({row[2] for row in rows}), ceiling):
             group = patterns.restricted(batch.subjects)
             for row in self._context.select(" ".join(map(projected, items)), group) if batch.subjects else ():
                 cost = float(row[probed[1].variable[1:]].value) * (-1 if descending else 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,13 @@ from kg_pir.indexes.text_syntax import parse_text_search
 from kg_pir.indexes.vectors import Nearest, vector_of
 from kg_pir.query.context import Context
 from kg_pir.query.functions import Measure, decoded
-from kg_pir.query.tree import Element, Search, Table, Triple, is_variable
+from kg_pir.query.tree import Search, Table, Triple, is_variable
 
 DEFAULT_METHOD = "ahdh"
 
 
 def double(value: float) -> str:
     return f"{value:.17e}"
-
-
-def classes_of(variable: str, group: Sequence[Element], context: Context) -> list[str]:
-    """The classes that a group requires of a variable, where the index can apply them."""
-    triples = (element for element in group if isinstance(element, Triple) and context.on_default_graph)
-    return [t.object for t in triples if (t.subject, t.predicate) == (variable, str(RDF.type)) and t.object[0] == "<"]
 
 
 def _short(iri: NamedNode) -> str:
@@ -78,22 +73,33 @@ class TextSearch:
                 self.limit = _count(option, "text:query")
         forms = [form_of(language)] if language else [*STEMMERS, OTHER]
         searcher, names = context.view.text.searcher, [PROPERTIES[term] for term in self._properties]
+        self._matching: dict[int, bool] = {}
         self.ranking = Matches(searcher, parse_text_search(self.words, names, forms, every, searcher))
 
     def _literal(self, subject: str, key: int) -> str:
         values = self._context.select("?o", [Table(("?s",), ((subject,),)), Triple("?s", "?p", "?o")])
         return next(text for row in values if keys_of([text := str(row[0])])[0] == key)
 
+    def match(self, keys: np.ndarray) -> np.ndarray:
+        """Which of these subjects match."""
+        if new := [key for key in keys.tolist() if key not in self._matching]:
+            self._matching |= dict.fromkeys(new, False) | dict.fromkeys(
+                self.ranking.within(np.array(new)).keys(len(new)), True
+            )
+        return np.array([self._matching[key] for key in keys.tolist()], bool)
+
     def table(self, subjects: Sequence[str]) -> Table:
         """The rows of these subjects: one each with its best score or, if ?literal is asked for, one for each match."""
         keys = keys_of(subjects)
-        named = dict(zip(keys.tolist(), subjects, strict=True))
+        named = dict(compress(zip(keys.tolist(), subjects, strict=True), self.match(keys)))
+        if len(self.outputs) == 1 or not named:
+            return Table(self.outputs, tuple((subject,) for subject in named.values()))
         rows: dict[object, tuple[str, ...]] = {}
-        for key, literal, score in self.ranking.within(keys).literals() if subjects else ():
+        for key, literal, score in self.ranking.within(np.array(list(named))).literals():
             if len(self.outputs) == 3:
                 rows.setdefault((key, literal), (named[key], double(score), self._literal(named[key], literal)))
             else:
-                rows.setdefault(key, (named[key], double(score))[: len(self.outputs)])
+                rows.setdefault(key, (named[key], double(score)))
         return Table(self.outputs, tuple(rows.values()))
 
     @cached_property
@@ -125,7 +131,7 @@ class SimilarSearch:
             raise QueryError(f'pir:similarTo has no method "{method}"; there are {", ".join(VERSIONS)}')
         self.version = VERSIONS[method]
 
-    def ranking(self, example: Any, classes: Sequence[str]) -> Nearest | None:
+    def ranking(self, example: Any) -> Nearest | None:
         """None if the example has no drawing."""
         functions, graph = self._context.functions, self._context.view.graph
         values = functions.descriptors(example, self.version)
@@ -139,7 +145,7 @@ class SimilarSearch:
             values = [value for figure in figures for value in functions.descriptors(figure, self.version)]
         vectors = [regular(value, self.version) for value in values]
         return (
-            self._context.view.vectors[self.version.name].nearest(vectors, classes, Measure(self.version, True).cost)
+            self._context.view.vectors[self.version.name].nearest(vectors, Measure(self.version, True).cost)
             if vectors
             else None
         )
