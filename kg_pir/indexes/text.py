@@ -32,8 +32,8 @@ OTHER, WHOLE = "other", "whole"
 # Chinese, Japanese and Korean are indexed sign by sign, and a word is searched as a phrase.
 _TOKEN = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]|[\p{L}\p{N}&&[^\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]]+"
 _PLURAL_OF_S = re.compile(r"(?i)(lens|\bgas|\bbus|bias|canvas|alias|iris|atlas)s?es\b")
-# Bytes of memory for the writer's buffer.
-HEAP = 200_000_000
+# Bytes for the writer's buffer. A rebuild gets more, and so leaves fewer segments for each search to consult.
+HEAP, REBUILD_HEAP = 50_000_000, 1_000_000_000
 
 
 @cache
@@ -84,7 +84,7 @@ class TextIndex:
 
     def replace(self, keys: np.ndarray | None, texts: Iterable[tuple[str, NamedNode, Literal]]) -> None:
         """Drops the subjects with these keys, or all if there are none given, and adds (subject, property, text)."""
-        writer = self._index.writer(HEAP, 1)
+        writer = self._index.writer(REBUILD_HEAP if keys is None else HEAP, 1)
         if keys is None:
             writer.delete_all_documents()
         elif self.holds_any(keys):

@@ -1,5 +1,6 @@
 """What planning one statement needs: the data, a way to ask Oxigraph small questions, and a record of the steps."""
 
+import re
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -69,4 +70,6 @@ class Context:
     def constant(self, term: str) -> Any:
         if term[0] == "<":
             return ox.NamedNode(term[1:-1])
+        if plain := re.fullmatch(r'"([^"\\]*)"|([0-9]{1,9})', term):
+            return ox.Literal(int(plain[2]) if plain[2] else plain[1])
         return next(self.run(f"SELECT * {{ VALUES ?term {{ {term} }} }}"))[0]

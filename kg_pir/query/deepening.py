@@ -66,6 +66,10 @@ class Patterns:
         known = isinstance(element, Triple) and element.subject == self.variable and element.predicate in _TAGGING
         return known and self.context.on_default_graph
 
+    def is_applied(self, element: Element) -> TypeGuard[Triple]:
+        """Whether the vector index gives only subjects that match this triple."""
+        return self._is_tag(element) and element.object[0] == "<"
+
     def _narrowed_by(self, anchor: Element, ranking: Ranking, few: int) -> Ranking:
         if not (chain := joins.route(anchor, self.elements, self.variable)):
             return ranking
@@ -92,7 +96,7 @@ class Patterns:
         """Filtering first: the ranking of only those that each selective pattern admits."""
         ranked, rest = ranking, []
         for element in self.elements:
-            if isinstance(ranking, Nearest) and self._is_tag(element) and element.object[0] == "<":
+            if isinstance(ranking, Nearest) and self.is_applied(element):
                 ranking = ranking.with_any(tags_of(element.predicate, [element.object]))
             else:
                 rest.append(element)

@@ -13,12 +13,11 @@ from kg_pir.errors import QueryError
 from kg_pir.graph.vocabulary import PIR
 from kg_pir.indexes.keys import Ranking
 from kg_pir.indexes.vectors import vector_of
-from kg_pir.query import goals, joins
+from kg_pir.query import goals, joins, top
 from kg_pir.query.context import Context
 from kg_pir.query.deepening import Patterns
 from kg_pir.query.searches import SimilarSearch, TextSearch, double
 from kg_pir.query.tree import (
-    HIDDEN,
     Bind,
     Element,
     Expression,
@@ -32,9 +31,7 @@ from kg_pir.query.tree import (
     bound_by,
     is_repeatable,
     is_variable,
-    leaves,
     mentioned,
-    projected,
 )
 
 # Each example costs a scan of the index.
@@ -58,10 +55,6 @@ def _without(group: Sequence[Element], dropped: Sequence[Element]) -> list[Eleme
         else:
             out.append(element)
     return out
-
-
-def _is_optional(element: Element) -> bool:
-    return isinstance(element, Nested) and element.keyword == "OPTIONAL"
 
 
 class Planner:
@@ -241,48 +234,6 @@ class Planner:
             examples
         ) == 1 and index.has_one_each
 
-    def _hopeful(
-        self, select: Select, patterns: Patterns, ranking: Ranking, wanted: int, comparison: goals.Comparison
-    ) -> Group | None:
-        """The group held to the first candidates, with their values taken from the index."""
-        if not all(
-            isinstance(element, Triple | Bind | Search | Table) or _is_optional(element)
-            for element in patterns.elements
-        ):
-            return None
-        batch = next(patterns.batches(ranking, wanted, lambda: 0))
-        hits = zip(batch.subjects, batch.costs, strict=True)
-        settled = [(subject, cost) for subject, cost in hits if cost < batch.frontier or len(select.order) == 1]
-        if len(settled) < wanted or settled[0][1] == -math.inf:
-            return None
-        settled = [hit for hit in settled if hit[1] <= settled[wanted - 1][1]]
-        value, elements = f"{HIDDEN}value", list(patterns.elements)
-        for i, element in enumerate(elements):
-            if isinstance(element, Bind) and comparison in goals.comparisons(element.expression, patterns.elements[:i]):
-                elements[i] = Bind((value,), element.variable)
-        table = Table((comparison.variable, value), tuple((subject, double(abs(cost))) for subject, cost in settled))
-        first = next(
-            i
-            for i, element in enumerate(elements)
-            if isinstance(element, Triple) and element.subject == comparison.variable
-        )
-        elements.insert(first, table)
-        # The index vouches for one descriptor each, so one that nothing else uses need not be fetched.
-        terms = [*leaves(replace(select, where=tuple(elements))), *(() if select.projection else select.star)]
-        described = (comparison.variable, str(PIR[comparison.measure.version.name]))
-        elements = [
-            element
-            for element in elements
-            if not (
-                isinstance(element, Triple)
-                and (element.subject, element.predicate) == described
-                and is_variable(element.object)
-                and terms.count(element.object) == 1
-            )
-        ]
-        self.hoped = True
-        return replace(patterns, elements=tuple(elements)).restricted([subject for subject, _ in settled], held=True)
-
     def _by_goal(self, group: Group, select: Select | None) -> Group | None:
         """The group held to the subjects that can be in the answer, or None if that cannot be proved of any."""
         bounds = list(goals.ceilings(group))
@@ -297,10 +248,11 @@ class Planner:
                     if (
                         exact
                         and select is self._hoping_for
-                        and (held := self._hopeful(select, patterns, ranking, wanted, comparison))
+                        and (held := top.untried(select, patterns, ranking, wanted, comparison))
                     ):
+                        self.hoped = True
                         return held
-                    subjects, filled = self._top(select, patterns, ranking, wanted, ceiling)
+                    subjects, filled = top.first_subjects(select, patterns, ranking, wanted, ceiling)
                     return (
                         patterns.restricted(subjects)
                         if filled or comparison.all_indexed or ceiling < math.inf
@@ -309,43 +261,10 @@ class Planner:
             for text in (self._texts[element] for element in group if isinstance(element, Search)):
                 if not select.order or (descending and goals.bare(key) == text.outputs[1:2]):
                     patterns = Patterns(group, self._texts, text.variable, self._context)
-                    return patterns.restricted(self._top(select, patterns, text.ranking, wanted, math.inf)[0])
+                    return patterns.restricted(top.first_subjects(select, patterns, text.ranking, wanted, math.inf)[0])
         for comparison, ceiling in bounds:
             if found := self._ranking(comparison, group):
                 patterns = Patterns(group, self._texts, comparison.variable, self._context)
                 batches = patterns.batches(found[0], 1000, lambda: 0, ceiling)
                 return patterns.restricted([subject for batch in batches for subject in batch.subjects])
         return None
-
-    def _top(
-        self, select: Select, patterns: Patterns, ranking: Ranking, wanted: int, ceiling: float
-    ) -> tuple[list[str], bool]:
-        """The subjects of the first rows, and whether there are as many of those as wanted."""
-        descending, key = select.order[0] if select.order else (False, ("0",))
-        distinct = select.head == "SELECT DISTINCT"
-        shown = [item if isinstance(item, str) else item.variable for item in select.projection or select.star]
-        probed = [Bind((patterns.variable,), f"{HIDDEN}subject"), Bind(key, f"{HIDDEN}key")]
-        items = [*(select.projection or select.star if distinct else goals.selected_binds(select)), *probed]
-        rows: list[tuple[float, str, object]] = []
-        for batch in patterns.batches(ranking, wanted, lambda: len({row[2] for row in rows}), ceiling):
-            group = patterns.restricted(batch.subjects)
-            for row in self._context.select(" ".join(map(projected, items)), group) if batch.subjects else ():
-                cost = float(row[probed[1].variable[1:]].value) * (-1 if descending else 1)
-                identity: object = tuple(row[name[1:]] for name in shown) if distinct else len(rows)
-                rows.append((cost, str(row[probed[0].variable[1:]]), identity))
-            self._context.note(f"evaluated {len(batch.subjects):,} candidates: {len(rows):,} rows so far")
-            rows.sort(key=lambda row: row[0])
-            identities, last = set(), math.inf
-            for cost, _, identity in rows:
-                identities.add(identity)
-                if len(identities) == wanted:
-                    last = cost if select.order else -math.inf
-                    break
-            # With a second key, a row that ties with the last one may yet come before it.
-            if len(identities) == wanted and (
-                last < batch.frontier or (last == batch.frontier and len(select.order) == 1)
-            ):
-                return list(
-                    dict.fromkeys(subject for cost, subject, _ in rows if cost <= last or not select.order)
-                ), True
-        return list(dict.fromkeys(subject for _, subject, _ in rows)), False

@@ -17,6 +17,8 @@ from kg_pir.sheets.segmentation import Segment, from_pictures, segment
 
 # Page units: the side of the cells in which figures are told apart.
 CELL = 0.125
+# The share of its box that words cover in a block of writing. In a wordy flowchart they cover less.
+WRITING = 0.3
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,12 @@ def typeset_labels(words: Sequence[Line]) -> list[Label]:
             if first or box.left - words[i - 1].box.right > 3 * box.height:
                 labels.append(Label(parsed.label, box, 1.0, 0))
     return labels
+
+
+def _is_writing(box: Box, words: Sequence[Word]) -> bool:
+    """Whether the box holds a title, a note or a signature rather than a drawing."""
+    inside = [word.box for word in words if box.holds(word.box.centre) and word.letters > 2 and word.confidence > 0.6]
+    return sum(word.width * word.height for word in inside) > WRITING * box.width * box.height
 
 
 def _in_reading_order(segments: list[Segment], rotation: int) -> list[Segment]:
@@ -125,6 +133,9 @@ def read_drawing(ink: Ink, typeset: Sequence[Label] = (), pictures: Sequence[Box
         segments = from_pictures(content, pictures, labels, step)
     else:
         segments = segment(content, labels, step, ink.unit / step, old)
+    segments = [
+        part for part in segments if part.label or not _is_writing(part.box.scaled(step, step), words)
+    ] or segments
     signs = find_numerals([word for word in words if not any(label.box.holds(word.box.centre) for label in labels)])
     return Drawing(
         rotation,

@@ -2,12 +2,10 @@
 
 from functools import cache
 from importlib.metadata import distribution
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-import onnx
-import onnxruntime
 
 MODEL = "rapidocr/models/PP-OCRv6_rec_small.onnx"
 # Pixels. The model was trained at 48, but reads print as well at 32, in half the time.
@@ -17,7 +15,10 @@ WIDEST = 3200
 
 
 @cache
-def _recogniser() -> tuple[onnxruntime.InferenceSession, list[str]]:
+def _recogniser() -> tuple[Any, list[str]]:
+    import onnx  # these take a second to load, and only the processes that read pages need them
+    import onnxruntime
+
     model = onnx.load(str(distribution("rapidocr").locate_file(MODEL)))
     for node in model.graph.node:
         # Only the last pooling step depends on the height: it folds the rows that are left into one.
