@@ -5,7 +5,7 @@ import re
 ROMAN = r"(?:X{1,3}(?:IX|IV|V?I{0,3})|IX|IV|VI{0,3}|I{1,3})"
 # Figures. A longer range is a misreading, not a list.
 LONGEST_RANGE = 200
-_PARTS = re.compile(r"(\d*)([A-Z]*)(.*)")
+_PARTS = re.compile(r"(\d*)(\.\d+|[A-Z]*)(.*)")
 _ROMANS = [
     tens + ones
     for tens in ("", "X", "XX", "XXX")
@@ -20,12 +20,12 @@ def normal(printed: str) -> str:
 
 
 def parts(label: str) -> tuple[int, str, str]:
-    """Number, letter and the rest. Labels sort by this."""
+    """Number, letter (or the ".2" of a Hague design's 1.2) and the rest. Labels sort by this."""
     if label in _ROMANS:
         return _ROMANS.index(label), "", ""
     match = _PARTS.match(label)
     assert match
-    return int(match[1] or 0), match[2], match[3]
+    return int(match[1] or 0), match[2].rjust(3) if "." in match[2] else match[2], match[3]
 
 
 def span(first: str, last: str) -> list[str]:

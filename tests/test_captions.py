@@ -37,6 +37,9 @@ def captions(*paragraphs, parser=PARSER):
         ("In FIG. 2, 14 denotes a lever", "2"),
         ("図1～図3", "1 2 3"),
         ("a configuration 3", ""),
+        ("The sole FIGURE is a front view", "1"),
+        ("1.2 : Front", "1.2"),
+        ("Figure IV is a view", "IV"),
     ],
 )
 def test_references(text, labels):

@@ -1,6 +1,7 @@
 import datetime
 import io
 import itertools
+import re
 import tarfile
 import zipfile
 
@@ -209,6 +210,14 @@ def test_a_mended_file_replaces_its_earlier_reading(store, tmp_path):
         assert store.query('SELECT ?t { ?d dcterms:title ?t ; text:query (dcterms:title "valve vlave") }') == [
             {"t": title}
         ]
+
+
+def test_a_sequence_listing_does_not_displace_its_grant(store, tmp_path):
+    reference = re.search("(?s)<publication-reference>.*</publication-reference>", grant())[0]
+    store.ingest(
+        write(tmp_path / "week.xml", f'{grant()}<?xml version="1.0"?><sequence-cwu>{reference}</sequence-cwu>')
+    )
+    assert store.query("SELECT ?t { [] a pir:Document ; dcterms:title ?t }") == [{"t": "Valve"}]
 
 
 def test_an_xml_file_ties_its_images_to_the_publication(store, sample_pdfs, tmp_path):

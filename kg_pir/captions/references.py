@@ -11,11 +11,17 @@ _WORD = (
     r"(?<![\uac00-\ud7a3])도(?:면)?"
 )
 _LETTER = r"\s?\(\s?[A-Za-z]\s?\)|[A-Za-z](?![A-Za-z])|\s[B-H](?![\w-])(?=\s?(?:[,;.]|is|and|sho|ill|dep))"
-_LABEL = rf"\d{{1,3}}(?!\d)(?:{_LETTER}|bis\b)?'?|{labels.ROMAN}\b"
+_LABEL = rf"\d{{1,3}}(?!\d)(?:{_LETTER}|bis\b|\.\d\d?(?![\d.]))?'?|{labels.ROMAN}\b"
 _FIRST = re.compile(rf"(?:{_WORD})\s?(?:Nos?\.\s?)?({_LABEL})")
 _NEXT = re.compile(
     r"\s?(?:(?P<to>[-–—~〜～]|to\b|through\b|thru\b|bis\b|à|至|から|乃至|내지)|(?:[,、]\s?)?(?:and\b|und\b|et\b|&|和|及び|および|및)|[,、])\s?"
     rf"(?P<word>{_WORD})?\s?(?:(?P<label>{_LABEL})(?![.,]\d)|(?P<letter>\([A-Za-z]\)|[A-Z](?![\w'])|(?<=[-–,])[a-z]\b))"
+)
+# How a paragraph names a patent's only figure, or a view of a Hague design.
+_UNNUMBERED = re.compile(
+    r"(?i)(?:(?:the|die|la) )?(?:(?:sole|single|only|einzige|seule) )?fig(?:ure?|\.)(?: unique| of the "
+    r"drawings?)?(?= [a-z]{2,} )(?! [ivx]+ )"
+    r"|(?P<hague>[1-9]\d?\.[1-9]\d?)(?= ?[:)] ?[a-z]| is )"
 )
 
 
@@ -27,6 +33,9 @@ class Reference(NamedTuple):
 
 def find_references(text: str) -> Iterator[Reference]:
     position = 0
+    if alone := _UNNUMBERED.match(text):
+        position = alone.end()
+        yield Reference(0, position, (alone["hague"] or "1",))
     while first := _FIRST.search(text, position):
         named, position = ["1" if first[1] == "I" else labels.normal(first[1])], first.end()
         while more := _NEXT.match(text, position):

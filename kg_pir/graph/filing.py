@@ -73,31 +73,30 @@ class Filing:
     def _kept_readings(self, record: NamedNode, arrived: Sequence[Document]) -> list[Document]:
         """Stores the readings. A file that comes again, mended or read anew, replaces its earlier reading."""
 
-        def identity(reading: Document) -> tuple[object, ...]:
+        def replaces(new: Document, old: Document) -> bool:
+            if (new.file_name, new.number) != (old.file_name, old.number):
+                return False
+            if new.file_hash == old.file_hash:  # one file may give a publication in several parts
+                return all(
+                    bool(getattr(new, part)) == bool(getattr(old, part)) for part in ("titles", "claims", "description")
+                )
             # Two folders may each have a page-1.tif of one patent, so the name of an image alone proves nothing.
-            return (
-                reading.file_name,
-                reading.number,
-                reading.file_hash if reading.sheets and not reading.description else None,
-            )
+            return bool(old.description or not old.sheets)
 
-        kept = {identity(reading): reading for reading in arrived}
-        added = [Quad(record, PIR.reading, _json(reading), PROVENANCE) for reading in kept.values()]
-        for quad in list(self._graph.quads_for_pattern(record, PIR.reading, None, PROVENANCE)):
+        graph, stored = self._graph, {_json(reading): reading for reading in arrived}
+        kept = list(stored.values())
+        for quad in list(graph.quads_for_pattern(record, PIR.reading, None, PROVENANCE)):
             earlier = msgspec.json.decode(quad.object.value, type=Document)  # type: ignore[union-attr]
-            if identity(earlier) in kept:
-                self._graph.remove(quad)
-                if earlier.file_hash != kept[identity(earlier)].file_hash:  # so that the earlier file can come back
-                    for mark in list(
-                        self._graph.quads_for_pattern(
-                            minted(self._base, "source", earlier.file_hash), None, None, PROVENANCE
-                        )
-                    ):
-                        self._graph.remove(mark)
-            else:
-                kept[identity(earlier)] = earlier
-        self._graph.extend(added)
-        return list(kept.values())
+            if not any(replaces(reading, earlier) for reading in arrived):
+                kept.append(earlier)
+                continue
+            graph.remove(quad)
+            if all(reading.file_hash != earlier.file_hash for reading in arrived):  # so that the file can come back
+                source = minted(self._base, "source", earlier.file_hash)
+                for mark in list(graph.quads_for_pattern(source, None, None, PROVENANCE)):
+                    graph.remove(mark)
+        graph.extend(Quad(record, PIR.reading, literal, PROVENANCE) for literal in stored)
+        return kept
 
     def _take_ledger(self, record: NamedNode) -> Ledger:
         for quad in list(self._graph.quads_for_pattern(record, PIR.ledger, None, PROVENANCE)):

@@ -11,6 +11,7 @@ from kg_pir.readers.encoding import decoded
 LAYOUTS = {
     "us-patent-grant": st36.USPTO,
     "us-patent-application": st36.USPTO,
+    "sequence-cwu": st36.SEQUENCE_LISTING,
     "PATDOC": uspto_st32.LAYOUT,
     "patent-application-publication": uspto_pap.LAYOUT,
     "ep-patent-document": epo.LAYOUT,
@@ -24,7 +25,7 @@ LAYOUTS = {
     "InternationalPatentPublication": jpo_st96.LAYOUT,
 }
 # Weekly files and packages hold these between the patents.
-ATTACHMENTS = frozenset({"sequence-cwu", "sequence-list", "ST26SequenceListing", "ep-document-toc", "package-data"})
+ATTACHMENTS = frozenset({"sequence-list", "ST26SequenceListing", "ep-document-toc", "package-data"})
 
 
 def _read_one(text: str) -> Iterator[Document | InputError]:

@@ -39,6 +39,8 @@ ST36 = Layout(
     sheet_files="drawings//img/@file",
 )
 USPTO = replace(ST36, home="US", default_language="en")
+# It follows its grant in a weekly file, and says no more of it than its number and date.
+SEQUENCE_LISTING = replace(USPTO, source=Source.AGGREGATOR, publication="publication-reference")
 JPO = replace(ST36, home="JP", default_language="ja")
 MAREC = replace(ST36, source=Source.AGGREGATOR, issued="@date")
 OPS = replace(ST36, source=Source.AGGREGATOR, documents="descendant-or-self::*[bibliographic-data]")

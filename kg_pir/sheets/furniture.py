@@ -15,7 +15,7 @@ HEADER = re.compile(
     r"pat[eo]nt|sheets?\b|sheet\s?\d|specifica|complete|publication|\bfiled|\bpct/|patentschrift|zeichnungen|blatt|planche|"
     r"\bpl\. ?(unique|[ivx]+)\b|^\W*(us|ep|wo|de|jp|cn|kr|fr|gb|ca|au)\s?[d\d][\d ,./-]{5,}|\d[,.]\d{3}[,.]\d{3}|"
     r"^\W*\d{1,3} ?/ ?\d{1,3}\W*$|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|"
-    r"dec)[a-z]*\.? ?\d\d?[,.] ?\d{4}|说明书",
+    r"dec)[a-z]*\.? ?\d\d?[,.] ?\d{4}|说明书|\d ?页$|^\W*\d[\d ]{6,9}[A-U]?\W*$",
     re.IGNORECASE,
 )
 FOOTER = re.compile(r"^\W*\d{1,3}(/\d{1,3})?\W*$|substitute|rule ?26|ersatzblatt|feuille de|rectified", re.IGNORECASE)
@@ -116,7 +116,7 @@ def _margins(ink: Ink, margin_words: Sequence[Word], words: Sequence[Word], labe
         word.box.bottom
         for word in upright
         if word.box.top < OLD_HEADER_BAND * ink.height
-        and re.search(r"^\W*(original )?filed|sheets.{0,3}sheet", word.text, re.I)
+        and re.search(r"^\W*(original )?filed|sheets.{0,3}sheet|^pl\W+(unique|[IVX]+\W*$)", word.text, re.I)
     ]
     if header:
         boxes.append(Box(0, 0, ink.width, max(header) + 0.5 * ink.unit))

@@ -9,7 +9,7 @@ from kg_pir import labels
 _WORD = re.compile(r"f\W?i\W?g(?:ur[ae]?|ura)?s?|abb(?:ildung)?|[图図圖]|도\s*면?|фиг", re.IGNORECASE)
 _NUMBER = re.compile(
     rf"[\s._\-,:·=~—'*]*(?:no\W*)?(?:(?P<number>(?-i:{labels.ROMAN})(?!\w)|\d[\dilo]{{0,2}}(?![a-z]{{2}})|\d{{1,3}}|[il|/!\]]\d{{0,2}}(?![a-z]{{2}}))"
-    r"(?P<suffix>\s?\(\s?[a-z]\s?\)|[-. ]?[a-z](?:\s?-\s?\d*[a-z])?(?![a-z\d])|-\d{1,2}(?!\d)|bis|')?)?",
+    r"(?P<suffix>\s?\(\s?[a-z]\s?\)|[-. ]?[a-z](?:\s?-\s?\d*[a-z])?(?![a-z\d])|[-.]\d{1,2}(?!\d)|bis|')?)?",
     re.IGNORECASE,
 )
 # The recogniser knows no Hangul, but nothing else on a sheet is one sign and a number in square brackets.

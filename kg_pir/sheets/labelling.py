@@ -1,6 +1,7 @@
 """Finds the figure labels of a sheet, and from them which way is up."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -175,10 +176,20 @@ def _lookalikes(lettering: Lettering, model: Label) -> Iterator[Label | None]:
         yield label or (Label(None, box, 0.4, rotation, 0.99) if best > TWIN and model.label else None)
 
 
+def _bare_labels(words: list[Word]) -> list[Label]:
+    """The views of a Hague design are numbered 1.1, 1.2 and so on, on sheets with no other writing."""
+    legible = [word for word in words if word.confidence > 0.9 and len(word.text) > 2]
+    numbers = [word for word in legible if re.fullmatch(r"[1-9]\d?\.[1-9]\d?", word.text)]
+    # Beside the few words of a header, and not among the values of a graph.
+    return [
+        Label(word.text, word.box, 0.8, word.rotation) for word in numbers if len(numbers) <= 4 and len(legible) <= 10
+    ]
+
+
 def find_labels(lettering: Lettering, rotation: int, words: list[Word]) -> list[Label]:
     found = _add([], (_label_from(lettering, word) for word in [*words, *_candidates(lettering, rotation, 3 * SAMPLE)]))
     if not found:
-        return []
+        return _bare_labels(words)
     # A sheet's labels are of one size. Smaller ones are cross-references, such as "to FIG. 3B".
     surest = max(label.confidence for label in found)
     best = max(found, key=lambda label: (label.confidence > surest - 0.07, label.height))

@@ -18,6 +18,8 @@ FIGURE_GAP = 1.6  # bodies this far apart are different figures, unless the labe
 OLD_FIGURE_GAP = 1.0  # old sheets are reduced, and crowded
 STRAY_GAP = 5.0  # a speck this far from everything belongs to nothing
 LABEL_REACH = 30.0  # a label is never farther than this from its figure
+# The share of the page, at each edge, in which a sliver is no part of a drawing.
+MARGIN = 0.12
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,12 @@ class _Clusters:
         short, long = sorted((self.boxes[root].width, self.boxes[root].height))
         return root not in self.labels and short < 1.3 * BODY_SIDE * self.unit and long > 2.5 * short
 
+    def is_marginal(self, root: int) -> bool:
+        """Whether it is a sliver that runs along the edge of the page: a header, a stamp, or a scanner's mark."""
+        box, (height, width) = self.boxes[root], self.pieces.owner.shape
+        start, end, side = (box.top, box.bottom, height) if box.width > box.height else (box.left, box.right, width)
+        return self.is_sliver(root) and (end < MARGIN * side or start > (1 - MARGIN) * side)
+
     def overlap(self, a: int, b: int) -> float:
         """The share of the smaller box that lies in the larger."""
         one, other = self.boxes[a], self.boxes[b]
@@ -128,7 +136,7 @@ def _assign(clusters: _Clusters, labels: Sequence[Label], step: int, least: floa
             mark, body = box.turned(label.rotation), clusters.boxes[root].turned(label.rotation)
             off_centre = abs(mark.centre[0] - body.centre[0]) / clusters.unit
             distance[i, j] = np.hypot(across, down).min(initial=1e6) / clusters.unit + 0.15 * off_centre
-            distance[i, j] += 2.5 * np.log(largest / clusters.side(root))
+            distance[i, j] += 12 * clusters.is_marginal(root) + 2.5 * np.log(largest / clusters.side(root))
             sides[i, j] = (mark.centre[1] - body.centre[1]) / (body.height / 2)
     # A draughtsman puts all labels below their figures, or all above.
     costs = [distance + 4 * np.clip(0.5 - side * sides, 0, 1.5) + bias for side, bias in ((1, 0.0), (-1, 0.2))]
@@ -206,6 +214,8 @@ def segment(content: np.ndarray, labels: Sequence[Label], step: int, unit: float
         smaller, larger = sorted((a, b), key=clusters.side)
         if clusters.overlap(a, b) > 0.6:
             joins = True
+        elif clusters.is_marginal(smaller) or clusters.is_marginal(larger):
+            joins = gap < FIGURE_GAP / 2
         elif not clusters.is_body(smaller):
             speck = clusters.areas[smaller] < 0.25 * unit**2
             joins = gap < (FIGURE_GAP / 2 if speck else FIGURE_GAP if old else STRAY_GAP)
