@@ -106,7 +106,9 @@ FORMATS = {
 
 
 @pytest.mark.parametrize("number", FORMATS)
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
+)
 def test_each_format_as_people_save_it(number, encoding, newline):
     (document,) = read_block(FORMATS[number].replace("\n", newline).encode(encoding))
     assert (str(document.number), document.titles[0].value, document.issued) == (number, "Valve", Date("2002-01-01"))
@@ -123,8 +125,8 @@ def test_a_declared_encoding_is_followed_in_every_document(encoding):
 
 def test_entities_are_spelled_out_and_never_fetched(tmp_path):
     (secret := tmp_path / "secret").write_text("hidden")
-    text = grant(title="&agr;&mdash;R&D &leak;").replace("[ ]", f'[ <!ENTITY leak SYSTEM "{secret.as_uri()}"> ]')
-    assert read_block(text.encode())[0].titles[0].value == "α—R&D &leak;"
+    text = grant(title="&agr;&mdash;10³ Ｒ&D &leak;").replace("[ ]", f'[ <!ENTITY leak SYSTEM "{secret.as_uri()}"> ]')
+    assert read_block(text.encode())[0].titles[0].value == "α—10³ R&D &leak;"
 
 
 def test_blocks_hold_whole_documents(tmp_path, monkeypatch):
@@ -149,6 +151,12 @@ def test_damaged_text_gives_documents_or_messages():
 
 def lines(text):
     return [Line(line.strip(), Box(10, 5 + n, 50, 6 + n)) for n, line in enumerate(text.splitlines())]
+
+
+def test_a_european_grant_has_three_titles():
+    page = lines("(11) EP 9 000 003 B1\n(54) VALVE FOR A PUMP WITH A LONG\nSTROKE\nVENTIL\nSOUPAPE\n(84) DE FR")
+    titles = read_front_page(page, find_number(page, [page]), Source.TEXT_LAYER).titles
+    assert titles == (Text("VALVE FOR A PUMP WITH A LONG STROKE", "en"), Text("VENTIL", "de"), Text("SOUPAPE", "fr"))
 
 
 def test_a_european_front_page():

@@ -26,6 +26,8 @@ _RESPECTIVELY = re.compile(r"respectively|beziehungsweise|bzw\.|respectivement")
 _ASIAN = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 # The confidence of a class, by whether its cue names the picture itself, and whether it is a strong one.
 CONFIDENCE = {(True, True): 0.95, (True, False): 0.6, (False, True): 0.7, (False, False): 0.4}
+# Tokens after the words that name the picture.
+CUE_REACH = 12
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,9 @@ class CaptionParser:
             for m in matches
             if not any(o.start <= m.start and m.end <= o.end and o.end - o.start > m.end - m.start for o in matches)
         ]
+
+        # Far into a caption, a cue is about the invention rather than the picture.
+        matches = [match for match in matches if asian or match.start < head + CUE_REACH]
 
         def standing(match: _Match) -> tuple[float, int, int]:
             # Where there is no "a view of", the first words name the picture; in Asian captions, the last do.

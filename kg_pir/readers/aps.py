@@ -50,7 +50,7 @@ def read(text: str) -> Document:
     def parties(name: str) -> tuple[str, ...]:
         return unique(" ".join(reversed(group.first("NAM").split("; ", 1))) for group in named(name))
 
-    head = named("PATN")[0]
+    head = next(iter(named("PATN")), groups[0])
     # Both numbers end in a check digit.
     number = parse_number(head.first("WKU")[:8], "US")
     if not number:

@@ -1,7 +1,15 @@
 """Bytes to text."""
 
+import re
+import unicodedata
+
 from bs4.dammit import UnicodeDammit
 
 
 def decoded(data: bytes) -> str:
     return UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
+
+
+def usual_forms(text: str) -> str:
+    """Ligatures and wide or narrow forms as ordinary letters. All of NFKC would turn 10³ into 103."""
+    return re.sub("[\\ufb00-\\ufb06\\uff01-\\uff9f]+", lambda match: unicodedata.normalize("NFKC", match[0]), text)

@@ -47,6 +47,8 @@ _ENDS_COMPANY = re.compile(
 )
 _COUNTRY = re.compile(r"\(\s?[A-Z]{2}\s?\)[;,.]?|, [A-Z]{2}$|;")
 _HEADER_PERCENT = 13
+# Percent of the page's height. What follows the abstract after such a gap is the writing in a drawing.
+_DRAWING_GAP = 1.8
 
 
 def _fields(lines: Sequence[Line]) -> dict[str, list[str]]:
@@ -54,7 +56,11 @@ def _fields(lines: Sequence[Line]) -> dict[str, list[str]]:
     fields: dict[str, list[str]] = {}
     current: list[str] = []
     in_abstract = False
-    for line in lines:
+    # A field may run on from the left column to the right one, under the masthead.
+    lines = sorted(lines, key=lambda line: not (line.box.bottom < _HEADER_PERCENT + 1 and line.box.left > 45))
+    for last, line in zip([*lines[:1], *lines], lines, strict=False):
+        if in_abstract and len(current) > 2 and line.box.top - last.box.bottom > _DRAWING_GAP:
+            current = []
         # Abstracts cite reference numerals in brackets, which look just like codes.
         pieces = [line.text] if in_abstract and not re.match(r"\(\d\d\) ?[A-Z]", line.text) else INID.split(line.text)
         if "57" in pieces[1::2]:
@@ -133,7 +139,7 @@ def _party(entry: str, office: str) -> str:
 def _parties(lines: Sequence[str], office: str) -> list[str]:
     lines = [unicodedata.normalize("NFKC", _FIELD_NAME.sub("", line, count=1)).strip() for line in lines]
     if office in ("CN", "JP", "KR"):
-        return _asian_parties(list(filter(None, lines)), office)
+        return list(filter(None, _asian_parties(list(filter(None, lines)), office)))
     names = (_party(entry, office).strip(" ,") for entry in _COUNTRY.split("\n".join(filter(None, lines))))
     return [name for name in names if 2 < len(name) < 120]
 
@@ -150,8 +156,8 @@ def _priorities(lines: Sequence[str], home: str) -> list[Priority]:
     return found
 
 
-def _provisionals(lines: Sequence[str]) -> list[Priority]:
-    claims = re.findall(r"(6\d/\d{3},? ?\d{3}),? ?\w* on (.{8,15}\d)", joined(lines))
+def _earlier_applications(lines: Sequence[str]) -> list[Priority]:
+    claims = re.findall(r"(\d\d/\d{3},? ?\d{3}),? ?\w* on (.{8,15}\d)", joined(lines))
     return [priority(serial, "US", parse_date(date)) for serial, date in claims]
 
 
@@ -172,6 +178,17 @@ def _citations(lines: Sequence[str]) -> list[Number | None]:
 def _date_after(words: str, text: str) -> Date | None:
     found = (parse_date(text[match.end() : match.end() + 45]) for match in re.finditer(words, text, re.IGNORECASE))
     return next(filter(None, found), None)
+
+
+def _three_titles(lines: Sequence[str], page: str) -> tuple[Text, ...]:
+    """A European grant has its title in the language of the page, then in the other two. Each ends in a short line."""
+    ends = sorted(sorted(range(len(lines) - 1), key=lambda i: len(lines[i]))[:2])
+    if len(ends) < 2:
+        return ()
+    own = "de" if "PATENTSCHRIFT" in page else "fr" if "FASCICULE" in page else "en"
+    pieces = (lines[: ends[0] + 1], lines[ends[0] + 1 : ends[1] + 1], lines[ends[1] + 1 :])
+    languages = sorted(("de", "en", "fr"), key=lambda language: language != own)
+    return tuple(map(Text, map(joined, pieces), languages))
 
 
 def _old_title(lines: Sequence[Line]) -> str:
@@ -232,7 +249,8 @@ def read_front_page(
     return Document(
         source=source,
         number=number,
-        titles=text(_value(titles[:1] if office == "WO" else titles[:5]) or _old_title(lines)),
+        titles=(_three_titles(titles, page) if office == "EP" and number and number.kind[:1] == "B" else ())
+        or text(_value(titles[:1] if office == "WO" else titles[:5]) or _old_title(lines)),
         abstracts=text(_ABSTRACT_NAME.sub("", joined(abstract.splitlines())))
         if not re.match(r"\W*CLAIM|\W*特許請求|Hauptanspruch", abstract)
         else (),
@@ -241,7 +259,9 @@ def read_front_page(
         or _date_after(r"patented|[\[(]45[\])]|ausgegeben\s*am|published|accepted|publié le", page),
         filed=date("22") or _date_after(r"\bfiled|application( date)?|patentiert.{5,30}vom|demandé le", page),
         application=application_number(serial[0], office) if serial else None,
-        priorities=unique([*_priorities(of("30") + separately, office), *_provisionals(of("60"))]),
+        priorities=unique(
+            [*_priorities(of("30") + separately, office), *_earlier_applications(of("63") + of("62") + of("60"))]
+        ),
         applicants=unique(applicants or [assigned and assigned[1]]),
         inventors=unique(inventors),
         ipc=unique(find_codes(re.split(r"U\.?S\.? Cl", " ".join(of("51") or old_codes))[0])),

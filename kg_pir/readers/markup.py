@@ -1,7 +1,6 @@
 """Splits a file of text into its documents, and parses an XML one without touching any DTD."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from html.entities import html5
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TypeAlias
 from lxml import etree
 
 from kg_pir.errors import InputError
+from kg_pir.readers.encoding import usual_forms
 
 Element: TypeAlias = etree._Element
 # Bytes: how much of a weekly file goes to a worker at once.
@@ -69,7 +69,8 @@ def blocks(path: Path, largest: int) -> Iterator[bytes]:
 
 def split(text: str) -> list[str]:
     """The XML or APS documents that stand end to end in a text."""
-    return [piece for piece in re.split(f"(?m)(?={_START})", text) if piece.strip("\ufeff \r\n\t\x1a")]
+    text = re.sub(r"[\0-\x08\x0b\x0c\x0e-\x1f]", " ", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return [piece for piece in re.split(f"(?m)(?={_START})", text) if piece.strip("\ufeff \n\t")]
 
 
 def _entity(match: re.Match[str]) -> str:
@@ -129,4 +130,4 @@ def paragraphs(element: Element) -> list[str]:
             label = next((value for key, value in node.items() if key.endswith(("num", "FigureNumber"))), None)
             pieces.append(f"\0【図{label}】" if label and not re.match(r"\s*[Ff]ig", node.text or "") else "")
         pieces.append(node.text or "")
-    return [text for piece in unicodedata.normalize("NFKC", "".join(pieces)).split("\0") if (text := tidy(piece))]
+    return [text for piece in usual_forms("".join(pieces)).split("\0") if (text := tidy(piece))]

@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pypdfium2.raw as pdfium
 
 from kg_pir.errors import InputError
 from kg_pir.model import Box, Line
+from kg_pir.readers.encoding import usual_forms
 from kg_pir.readers.page import Page
 
 # Pixels on the long side: 300 dpi for letter paper. Offices' page sizes in points are often wrong, so dpi is no guide.
@@ -69,7 +69,7 @@ def _words(page: pypdfium2.PdfPage, to_pixels: pypdfium2.PdfPosConv) -> list[Lin
                 continue
         runs.append((letter, box))
         joined = True
-    return [Line(unicodedata.normalize("NFKC", text), _placed(box, to_pixels)) for text, box in runs]
+    return [Line(usual_forms(text), _placed(box, to_pixels)) for text, box in runs]
 
 
 def _placed(bounds: Box, to_pixels: pypdfium2.PdfPosConv) -> Box:

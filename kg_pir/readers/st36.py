@@ -17,7 +17,8 @@ def _one_spelling(parties: str) -> str:
 ST36 = Layout(
     publication=f"{_HEAD}/publication-reference | self::*[@doc-number and not({_HEAD}/publication-reference)]",
     application=f"{_HEAD}/application-reference",
-    priorities=f"{_HEAD}/priority-claims/priority-claim | {_HEAD}/us-related-documents/us-provisional-application",
+    priorities=f"{_HEAD}/priority-claims/priority-claim | {_HEAD}/us-related-documents/us-provisional-application"
+    f" | {_HEAD}/us-related-documents/*[starts-with(name(), 'continu') or name() = 'division']/relation/parent-doc",
     citations=f"{_HEAD}//patcit[document-id]",
     office="(document-id[@document-id-type = 'docdb' or not(@document-id-type)] | .)/country | @country",
     serial="(document-id[@document-id-type = 'docdb'] | self::*[not(*/@document-id-type = 'docdb')]/document-id | .)"

@@ -19,7 +19,9 @@ HEADER = re.compile(
     re.IGNORECASE,
 )
 FOOTER = re.compile(r"^\W*\d{1,3}(/\d{1,3})?\W*$|substitute|rule ?26|ersatzblatt|feuille de|rectified", re.IGNORECASE)
-SIGNATURE = re.compile(r"^\W*(inven[t7]|witness|att(or|'?y))|\battorneys?\b", re.IGNORECASE)
+SIGNATURE = re.compile(
+    r"^\W*(inven[t7](?!ory|orie)\w{0,5}|witness(es)?|att(or\w*|'?ys?))\W*$|(his|their) attorn", re.IGNORECASE
+)
 IMPRINT = re.compile(r"reproduct|reduced sc|photo.?lith|malby|stationery|this drawing|druckerei", re.IGNORECASE)
 # The marks of sheets printed before about 1975.
 OLD_PRINT = re.compile(
@@ -65,7 +67,9 @@ def _erase_free_rules(content: np.ndarray, labels: Sequence[Box], framed: bool) 
         x, y, width, height, area = stats[i].tolist()
         box = Box(x, y, x + width, y + height)
         surrounds = width * height > 0.15 * content.size and any(box.holds(label.centre) for label in labels)
-        if area > 14 * (width + height) or not (framed or (surrounds and area < 0.5 * stats[1:, 4].sum())):
+        # On a framed sheet, other frames and stray rules go too, but not the outline of a plate or a housing.
+        stray = framed and (surrounds or max(width, height) > FRAME_LENGTH * page or min(width, height) < page / 30)
+        if area > 14 * (width + height) or not (stray or (surrounds and area < 0.5 * stats[1:, 4].sum())):
             continue
         piece = (owner == i).view(np.uint8)
         ruled = np.zeros(piece.shape, bool)
@@ -156,7 +160,7 @@ def drawn_content(
     framed |= _erase_free_rules(content, [label.box.scaled(1 / step, 1 / step) for label in labels], framed)
     if framed and old:  # the printer's notes run along the frame, whichever way the sheet lies
         for box in lines:
-            if max(box.width, box.height) > 25 * ink.unit:
+            if max(box.width, box.height) > 25 * ink.unit and min(box.width, box.height) < 3 * ink.unit:
                 content[ink.window(box.grown(ink.unit / 2).scaled(1 / step, 1 / step))] = 0
     return content, old
 
