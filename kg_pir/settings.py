@@ -36,7 +36,7 @@ class Settings:
     archive_expansion: int = _setting(200, "How many times its own size an archive may unpack to.")
     query_seconds: float = _setting(60.0, "The time that a query may take.")
     query_megabytes: int = _setting(2000, "The memory that a query may use.")
-    query_workers: int = _setting(0, "How many queries run at once. 0 means two for each core.")
+    query_workers: int = _setting(0, "How many queries run at once. 0 means one more than there are cores.")
     update_seconds: float = _setting(600.0, "The time that a SPARQL update may take.")
     update_megabytes: int = _setting(8000, "The memory that a SPARQL update may use.")
     statement_megabytes: int = _setting(20, "The length of a query or an update sent over HTTP.")

@@ -54,7 +54,7 @@ class Store:
         self._folder = Folder(Path(path).expanduser().resolve())
         self.path = self._folder.path
         self.settings = load_settings(self.path, settings)
-        self._queries, self._pictures = Pool(self.settings.query_workers or 2 * cores()), Pool(1)
+        self._queries, self._pictures = Pool(self.settings.query_workers or cores() + 1), Pool(1)
         self._images = QueryImages(Path(tempfile.mkdtemp(prefix="kg-pir-")), self.settings.image_seconds)
         self._held: OwnWriter | ServersWriter | None = None
         self._serving = False

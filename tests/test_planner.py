@@ -149,6 +149,7 @@ def random_statement(dice):
 @pytest.mark.parametrize("seed", range(6))
 def test_planned_answers_equal_plain_evaluation(graph, seed, monkeypatch):
     monkeypatch.setattr(deepening, "PATIENCE", 30 if seed % 2 else deepening.PATIENCE)
+    monkeypatch.setattr(deepening, "TEXT_ADVANTAGE", seed % 3)
     dice, served = random.Random(seed), 0
     for _ in range(50):
         statement = random_statement(dice)

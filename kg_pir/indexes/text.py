@@ -144,8 +144,8 @@ class Matches:
 
     def keys(self, expected: int) -> list[int]:
         """The key of every match. Ordered by key, they are not scored, which takes half the time."""
-        hits = self.searcher.search(self.query, 4 * expected, count=False, order_by_field="key").hits
-        return [key for key, _ in hits] if len(hits) < 4 * expected else self.keys(self.size)
+        hits = self.searcher.search(self.query, expected + 1, count=False, order_by_field="key").hits
+        return [key for key, _ in hits] if len(hits) <= expected else self.keys(self.size)
 
     def literals(self) -> list[tuple[int, int, float]]:
         """The subject's key, the literal's key and the score of every match."""

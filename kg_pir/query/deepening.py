@@ -17,6 +17,8 @@ from kg_pir.query.tree import Element, Filter, Group, Search, Table, Triple, bou
 
 # Candidates. When this many have not been enough, evaluating the patterns alone is the cheaper way to go on.
 PATIENCE = 20_000
+# Listing a match of a text search costs about a sixteenth of testing a candidate against it. This is the square root.
+TEXT_ADVANTAGE = 4
 _MEASURES, _TAGGING = frozenset(map(str, MEASURES)), frozenset(map(str, TAGGING))
 
 
@@ -94,7 +96,7 @@ class Patterns:
 
     def _narrowed(self, ranking: Ranking, wanted: int) -> Ranking:
         """Filtering first: the ranking of only those that each selective pattern admits."""
-        ranked, rest = ranking, []
+        rest = []
         for element in self.elements:
             if isinstance(ranking, Nearest) and self.is_applied(element):
                 ranking = ranking.with_any(tags_of(element.predicate, [element.object]))
@@ -104,12 +106,11 @@ class Patterns:
             # Filtering first costs in proportion to the matches; scanning first, to wanted * size / matches.
             few = max(64, int(math.sqrt(wanted * ranking.size)))
             search = self.texts[element] if isinstance(element, Search) else None
-            if ranking.size <= 2 * wanted or (search and (search.ranking is ranked or search.ranking.size > few)):
+            if ranking.size <= 2 * wanted or (
+                search and (search.variable == self.variable or search.ranking.size > few)
+            ):
                 continue
-            if search and search.variable == self.variable:
-                ranking = ranking.within(search.ranking.best(few).keys)
-                self.context.note(f"filter first: the text search leaves {ranking.size:,} candidates")
-            elif search or joins.is_anchor(element):
+            if search or joins.is_anchor(element):
                 ranking = self._narrowed_by(search.whole_table if search else element, ranking, few)
         return ranking
 
@@ -138,7 +139,14 @@ class Patterns:
 
         `found` tells how many rows the batches so far have given, which sets the size of the next.
         """
-        texts = [search for search in self._own_texts() if search.ranking is not ranking]
+        texts = []
+        for search in [search for search in self._own_texts() if search.ranking is not ranking]:
+            matches = search.ranking
+            if matches.size > TEXT_ADVANTAGE * math.sqrt(wanted * matches.searcher.num_docs):
+                texts.append(search)
+            else:
+                ranking = ranking.within(np.array(matches.keys(matches.size), np.int64))
+                self.context.note(f"filter first: the text search leaves {ranking.size:,} candidates")
         ranking = self._narrowed(ranking, wanted)
         # The share of the ranking that the text searches will pass, if words and looks have nothing in common.
         share = math.prod(min(1, text.ranking.size / max(1, text.ranking.searcher.num_docs)) for text in texts)
