@@ -116,7 +116,7 @@ def measure(folder: Path, vectors: np.ndarray) -> None:
             )
             print(
                 f"  {name}: median {median:.1f} ms, p99 {p99:.1f} ms; FAISS "
-                f"takes {np.median(scans) / median:.1f} times as long"
+                f"takes {np.median(scans) / median:.2f} times as long"
             )
         with ThreadPoolExecutor(CLIENTS) as clients:
             for _ in ("to start every worker", "to measure"):

@@ -7,6 +7,7 @@ statement's own functions, filters and order still decide the rows, so the answe
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from kg_pir.errors import QueryError
@@ -16,6 +17,7 @@ from kg_pir.indexes.vectors import vector_of
 from kg_pir.query import goals, joins, top
 from kg_pir.query.context import Context
 from kg_pir.query.deepening import Patterns
+from kg_pir.query.functions import decoded
 from kg_pir.query.searches import SimilarSearch, TextSearch, double
 from kg_pir.query.tree import (
     Bind,
@@ -224,8 +226,12 @@ class Planner:
             return None
         try:
             described = [self._context.functions.descriptors(example, version) for example in examples]
+            for value in chain.from_iterable(described):
+                decoded(value, version)
         except QueryError:
-            return None  # plain evaluation raises it, if any row comes to need the example
+            if len(examples) == 1:  # every row would meet this, so say so now
+                raise
+            return None
         vectors = [vector_of(value, version) for values in described for value in values]
         if None in vectors or not all(described):
             return None

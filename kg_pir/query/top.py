@@ -36,9 +36,13 @@ def untried(
         isinstance(element, Triple | Bind | Search | Table) or _is_optional(element) for element in patterns.elements
     ):
         return None
-    batch = next(patterns.batches(ranking, wanted, lambda: 0))
-    hits = zip(batch.subjects, batch.costs, strict=True)
-    settled = [(subject, cost) for subject, cost in hits if cost < batch.frontier or len(select.order) == 1]
+    hits: list[tuple[str, float]] = []
+    settled = hits
+    for batch in patterns.batches(ranking, wanted, hits.__len__):
+        hits += zip(batch.subjects, batch.costs, strict=True)
+        settled = [(subject, cost) for subject, cost in hits if cost < batch.frontier or len(select.order) == 1]
+        if len(settled) >= wanted:
+            break
     if len(settled) < wanted or settled[0][1] == -math.inf:
         return None
     settled = [hit for hit in settled if hit[1] <= settled[wanted - 1][1]]
@@ -53,21 +57,17 @@ def untried(
         if isinstance(element, Triple) and element.subject == comparison.variable
     )
     elements.insert(first, table)
-    # The index vouches for one descriptor each, so one that nothing else uses need not be fetched.
     terms = [*leaves(replace(select, where=tuple(elements))), *(() if select.projection else select.star)]
-    described = (comparison.variable, str(PIR[comparison.measure.version.name]))
-    elements = [
-        element
-        for element in elements
-        if not (
-            isinstance(element, Triple)
-            and (element.subject, element.predicate) == described
-            and is_variable(element.object)
-            and terms.count(element.object) == 1
-        )
-    ]
-    # So it does for the classes and the document.
-    elements = [element for element in elements if not patterns.is_applied(element)]
+
+    def is_known(element: Element) -> bool:
+        """Whether a triple is known to match once, and binds nothing that is used."""
+        if not isinstance(element, Triple) or not (is_variable(element.object) and terms.count(element.object) == 1):
+            return False
+        if element.subject == comparison.variable:
+            return element.predicate == str(PIR[comparison.measure.version.name])
+        return element.object == comparison.example and element.subject[0] == element.predicate[0] == "<"
+
+    elements = [element for element in elements if not (is_known(element) or patterns.is_applied(element))]
     return replace(patterns, elements=tuple(elements)).restricted([subject for subject, _ in settled], held=True)
 
 
