@@ -160,9 +160,11 @@ class _Part:
 
     def _by_clusters(self, count: int) -> np.ndarray | None:
         """Rows that include the nearest, or None if the clusters are no help in finding them."""
-        from kg_pir.indexes.clusters import Reach
+        from kg_pir.indexes.clusters import CLUSTERS, Reach
 
         if not self.segment.clustering or 20 * self.size < len(self.segment.keys):
+            return None
+        if count > self.size / CLUSTERS / 2:  # the nearest cluster is unlikely to hold so many
             return None
         reach = Reach(self.segment.clustering, self.segment.columns, self.examples)
         seeds = self._alive(reach.neighbours((2 * count + 20) * len(self.segment.keys) // self.size))
