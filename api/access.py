@@ -66,7 +66,7 @@ class Access:
             raise RefusedError(f"pages of {origin} may not call this server: add it to the setting allowed_origins")
         # Images, scripts and links carry no Origin. A link may lead to the front page, and no further.
         elsewhere = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
-        if elsewhere and not origin and request.path != "/":
+        if elsewhere and not origin and (request.path, request.headers.get("Sec-Fetch-Mode")) != ("/", "navigate"):
             raise RefusedError("another site's page may not load this; paste the address into the browser instead")
         open_to_all = settings.public_reads or self._on_loopback
         if not (open_to_all or request.method == "OPTIONS" or self._has_token()):

@@ -60,5 +60,12 @@ def graph_store(store: Store, access: Access, name: str | None = None) -> Respon
             shutil.copyfileobj(body, spool)
             spool.flush()
             base = request.args.get("base", graph or None)
-            created |= store.import_rdf(spool.name, media_type, graph, request.method == "PUT" and n == 0, base)
+            handed = request.args.get("handed-over")
+            created |= store.import_rdf(
+                store.handed_over(handed) if handed else spool.name,
+                media_type,
+                graph,
+                request.method == "PUT" and n == 0,
+                base,
+            )
     return Response(status=201 if created else 204, headers=headers)

@@ -12,6 +12,7 @@ from kg_pir.dates import parse_date
 from kg_pir.errors import UsageError
 from kg_pir.graph.terms import classification_node
 from kg_pir.graph.vocabulary import PREFIXES
+from kg_pir.model import Number
 from kg_pir.numbers import parse_number
 
 COLUMNS = "?number ?label ?class ?score ?caption ?figure ?image"
@@ -55,7 +56,7 @@ def _words(properties: str, text: str) -> str:
     return f'text:query ({properties} {Literal(text)} "operator:and")'
 
 
-def split_figure_name(name: str) -> tuple[str, str | None]:
+def split_figure_name(name: str) -> tuple[Number, str | None]:
     """The publication number and the label in "EP 1 000 000 A1 fig. 3", "EP1000000A1:3" or a bare number."""
     match = re.fullmatch(
         r"(?i)(.+?)(?:\s*[:#]\s*|[\s,/]*fig(?:ure)?[\s./]*|(?<=[A-Z\d])/(?=\d{1,3}[A-Z]?$))(\S+)", name.strip()
@@ -63,7 +64,7 @@ def split_figure_name(name: str) -> tuple[str, str | None]:
     number = parse_number(match[1] if match else name)
     if not number:
         raise UsageError(f"{name!r} does not start with a publication number, as in EP1000000A1:3")
-    return str(number), labels.normal(match[2]) if match else None
+    return number, labels.normal(match[2]) if match else None
 
 
 def _restrictions(search: Search, base: str) -> list[str]:

@@ -42,7 +42,7 @@ class Settings:
     statement_megabytes: int = _setting(20, "The length of a query or an update sent over HTTP.")
     image_megabytes: int = _setting(50, "The size of a query image.")
     image_seconds: float = _setting(3600.0, "How long a query image's IRI works.")
-    upload_megabytes: int = _setting(20000, "The size of RDF sent to the server.")
+    upload_megabytes: int = _setting(500, "The size of any HTTP request. `kg-pir import` is not bound by it.")
     allowed_services: tuple[str, ...] = _setting((), "Hosts (name or name:port) that SERVICE and LOAD may contact.")
     allowed_hosts: tuple[str, ...] = _setting((), "Names, besides its address, by which the server may be called.")
     allowed_origins: tuple[str, ...] = _setting((), "Origins whose pages may call the server (CORS).")

@@ -6,6 +6,7 @@ import logging
 import os
 import re
 import shutil
+import string
 import tempfile
 import threading
 import weakref
@@ -18,9 +19,8 @@ import pyoxigraph as ox
 from kg_pir import search as searching
 from kg_pir.errors import InputError, NotFoundError, UsageError
 from kg_pir.graph.folder import Folder, write_whole
-from kg_pir.graph.terms import minted, source_mark
+from kg_pir.graph.terms import source_mark
 from kg_pir.graph.vocabulary import PIR
-from kg_pir.numbers import parse_number
 from kg_pir.processes import Limits, Pool
 from kg_pir.query import execution
 from kg_pir.query.images import QueryImages
@@ -106,7 +106,10 @@ class Store:
 
     def add_query_image(self, image: bytes | Location) -> str:
         """An IRI to use as an example. The image is not kept, and the IRI works with this object only, for a time."""
-        data = image if isinstance(image, bytes) else Path(image).read_bytes()
+        try:
+            data = image if isinstance(image, bytes) else Path(image).read_bytes()
+        except OSError as error:
+            raise InputError(f"{error.filename}: {error.strerror}") from None
         if len(data) > self.settings.image_megabytes * MEGABYTE:
             raise InputError("the image is larger than the setting image_megabytes allows")
         try:
@@ -122,10 +125,9 @@ class Store:
                 f"EXISTS {{ {searching.iri(name)} a [] }} }}"
             )
             return rows[0]["now"] if rows else name
-        number, label = searching.split_figure_name(name)
-        record = minted(self.base, "document", (parse_number(number) or number).stem)  # type: ignore[union-attr]
-        kinds = ["", *(letter + digit for letter in "ABCEPSTUY" for digit in ("", *"123456789"))]
-        spellings = " ".join(f'"{record.value.rpartition("/")[2]}{kind}"' for kind in kinds)
+        parsed, label = searching.split_figure_name(name)
+        kinds = ["", *(letter + digit for letter in string.ascii_uppercase for digit in ("", *string.digits))]
+        spellings, number = " ".join(f'"{parsed.stem}{kind}"' for kind in kinds), str(parsed)
         rows = self.query(f"SELECT * {{ VALUES ?number {{ {spellings} }} LATERAL {{ ?document pir:number ?number }} }}")
         rows = [row for row in rows if row["number"] == number] or [
             row for row in rows if row["number"].startswith(number) or number.startswith(row["number"])
@@ -259,6 +261,10 @@ class Store:
                 return Ingestion(
                     self._folder, self.settings, kind, jobs or cores(), is_filed, writer.file, progress
                 ).run(named)
+
+    def handed_over(self, name: str) -> Path:
+        """The file that another process has linked under this name, for import."""
+        return self._folder.handed_over(name)
 
     def file_readings(self, delivery: bytes) -> None:
         """Files what another process's ingest has read."""

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import secrets
 import threading
 import time
 from collections.abc import Callable
@@ -57,16 +58,12 @@ class ServersWriter:
     """The same writes, sent to the server of the store."""
 
     def __init__(self, folder: Folder, host: str, port: int) -> None:
-        self._token, self._host, self._port = folder.token(), host, port
+        self._folder, self._token, self._host, self._port = folder, folder.token(), host, port
 
-    def _send(
-        self, method: str, path: str, parameters: list[tuple[str, str]], body: bytes | IO[bytes], media_type: str
-    ) -> int:
+    def _send(self, method: str, path: str, parameters: list[tuple[str, str]], body: bytes, media_type: str) -> int:
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": media_type, "Accept": "application/json"}
         try:
-            with contextlib.closing(
-                http.client.HTTPConnection(self._host, self._port, blocksize=1 << 20)
-            ) as connection:
+            with contextlib.closing(http.client.HTTPConnection(self._host, self._port)) as connection:
                 connection.request(method, f"{path}?{urlencode(parameters)}", body, headers)
                 reply = connection.getresponse()
                 answer = reply.read()
@@ -86,9 +83,15 @@ class ServersWriter:
         self._send("POST", "/sparql", graphs, request.text.encode(), "application/sparql-update")
 
     def load(self, file: Path, media_type: str, base: str | None, graph: str | None, replace: bool) -> bool:
-        with file.open("rb") as body:
-            parameters = _naming(graph) + ([("base", base)] if base else [])
-            return self._send("PUT" if replace else "POST", "/store", parameters, body, media_type) == 201
+        # A link in the store's folder proves that the sender may read the file, and spares sending it.
+        link = self._folder.handed_over(secrets.token_hex(16))
+        link.parent.mkdir(exist_ok=True)
+        link.symlink_to(file.resolve())
+        try:
+            parameters = [*_naming(graph), ("handed-over", link.name), *([("base", base)] if base else [])]
+            return self._send("PUT" if replace else "POST", "/store", parameters, b"", media_type) == 201
+        finally:
+            link.unlink()
 
     def drop(self, graph: str) -> None:
         self._send("DELETE", "/store", _naming(graph), b"", "text/plain")

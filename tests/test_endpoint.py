@@ -1,5 +1,6 @@
 import http.server
 import json
+import re
 import shutil
 import subprocess
 import threading
@@ -10,12 +11,13 @@ from urllib.parse import quote, urlencode
 import psutil
 import pytest
 import rdflib
-from conftest import KG_PIR, cli, serving
+from conftest import KG_PIR, Server, cli, serving
 from fixtures import grant, write
 from rdflib.plugins.stores.sparqlstore import SPARQLStore, SPARQLUpdateStore
 from SPARQLWrapper import JSON, POST, SPARQLWrapper
 
-from kg_pir import PREFIXES
+from kg_pir import PREFIXES, LimitError, Store
+from kg_pir.graph.folder import Folder
 
 HYBRID = """SELECT ?number { [] pir:document/pir:number "US99000001B2" ; pir:label "2" ; pir:ahdh ?example .
 ?figure a pir:SectionalView ; text:query (pir:caption "lens") ; pir:ahdh ?v ; pir:document/pir:number ?number
@@ -269,11 +271,10 @@ def test_an_allowed_host_is_contacted(tmp_path, neighbour):
 
 
 def test_a_job_past_its_limit_is_killed_and_others_are_unharmed(tmp_path):
-    limits = ["--set", "query_seconds=6", "--set", "query_megabytes=250", "--set", "update_seconds=3"]
+    limits = ["--set", "query_seconds=6", "--set", "update_seconds=6"]
     with serving(tmp_path / "store", *limits) as server, ThreadPoolExecutor() as threads:
         slow = threads.submit(server.query, f"SELECT (COUNT(*) AS ?n) {ENDLESS}")
         assert server.query("ASK {}").status == 200
-        assert "query_megabytes" in server.query(f"SELECT * {ENDLESS}").text
         assert (slow.result().status, "query_seconds" in slow.result().text) == (503, True)
         endless = (
             f"INSERT DATA {{ <urn:a> <urn:b> 1 }} ; INSERT {{ <urn:a> <urn:b> ?n }} WHERE {{ SELECT (COUNT(*) "
@@ -282,6 +283,13 @@ def test_a_job_past_its_limit_is_killed_and_others_are_unharmed(tmp_path):
         assert "update_seconds" in server.update(endless).text
         assert server.update("INSERT DATA { <urn:a> <urn:b> 2 }").status == 204
         assert server.query("SELECT ?o { <urn:a> ?p ?o }").rows == [{"o": "2"}]
+
+
+def test_a_query_past_its_memory_is_killed(samples):
+    with Store(samples.path, query_megabytes=200) as store:
+        with pytest.raises(LimitError, match="query_megabytes"):
+            store.query(f"SELECT * {ENDLESS}")
+        assert store.query("ASK {}")
 
 
 def test_commands_work_beside_a_server_and_queries_see_whole_documents(server, tmp_path):
@@ -325,3 +333,19 @@ def test_the_demo_serves_its_samples_on_a_page_that_escapes_text(tmp_path):
     with serving(tmp_path / "store", command="demo") as server:
         page = server.call("/?text=" + quote('lens OR "><script>"')).text
         assert "US99000002B1, fig. 1" in page and "<script>" not in page
+
+
+def test_a_server_started_during_a_write_answers_and_then_takes_over(samples, tmp_path):
+    store = shutil.copytree(samples.path, tmp_path / "store")
+    with Folder(store).try_lock():
+        process = subprocess.Popen(
+            [KG_PIR, "serve", "--store", store, "--port", "0"], stderr=subprocess.PIPE, text=True
+        )
+        banner = next(line for line in process.stderr if "Serving" in line)
+        server = Server(re.search(r"http://[\d.:]+", banner)[0], store, process)
+        found = numbers(server.query(HYBRID))
+    try:
+        assert (found, server.update("INSERT DATA { <urn:a> <urn:b> 1 }").status) == (FOUND, 204)
+    finally:
+        process.terminate()
+        process.communicate()

@@ -143,6 +143,10 @@ class Folder:
                 (old / "lease").unlink()
                 shutil.rmtree(old, ignore_errors=True)
 
+    def handed_over(self, name: str) -> Path:
+        """Where a command links a file for the server to import."""
+        return self.path / "handed-over" / "".join(filter(str.isalnum, name))
+
     def image(self, digest: str) -> Path:
         return self.path / "images" / digest[:2] / f"{digest}.png"
 
