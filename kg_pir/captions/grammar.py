@@ -24,7 +24,8 @@ _GERMAN_VIEW = re.compile(r".*(ansicht|sicht|schnitt)(en|e)?|.*schnittdarstellun
 PICTURE_NOUNS = VIEW_NOUNS | _words(
     "diagram diagrams chart charts flowchart flowcharts graph graphs plot plots drawing drawings illustration "
     "illustrations representation schematic photograph photographs photo image images depiction picture screenshot "
-    "rendering micrograph darstellung diagramm blockdiagramm blockschaltbild flussdiagramm ablaufdiagramm schaltbild "
+    "rendering micrograph closeup zoom darstellung diagramm blockdiagramm blockschaltbild flussdiagramm "
+    "ablaufdiagramm schaltbild "
     "schéma diagramme organigramme représentation"
 )
 LINKS = _words(
@@ -40,7 +41,7 @@ STAND_INS = _words(
 )
 # "The left side of a cup" shows a cup.
 PLACES = _words(
-    "top bottom front rear back left right side sides end center centre interior inside underside upper lower"
+    "top bottom front rear back left right side sides end center centre interior inside underside upper lower pair"
 )
 QUALIFIERS = _words(
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth one further other alternative "
@@ -55,7 +56,7 @@ ENDS = _words(
 )
 FIGURE_WORDS = re.compile(r"fig(s|ure|ures|ur)?\.?\d*|abb\.?")
 _OF = _words("of for eines einer")
-_THE_INVENTION = _words("design embodiment embodiments invention disclosure example use erfindung")
+_THE_INVENTION = _words("design embodiment embodiments invention disclosure example use applicant erfindung")
 _CLAUSES = _words("acl advcl parataxis appos punct")
 # Tokens. No view has a longer name.
 LONGEST_VIEWPOINT = 16
@@ -128,6 +129,7 @@ def _phrase_end(words: Sequence[str], start: int) -> int:
         )
         # "Collar with clasp" is the name of one thing; "the collar with the clasp open" is not.
         names_more = word == "with" and following not in ARTICLES and _is_bare_noun_phrase(words, i + 1)
+        names_more |= word == "to" and words[i - 1].endswith("able")
         participle = word.endswith("ed") and not word.endswith("eed") and len(word) > 5 and following in ENDS | {"like"}
         if (
             word in ",;:.("
@@ -137,7 +139,7 @@ def _phrase_end(words: Sequence[str], start: int) -> int:
             return i
         if word in ("of", "for", "and", "der", "des", "de") and (empty_tail or following in ENDS - {"bearing"}):
             return i
-        if words[i : i + 3] in (["or", "portion", "thereof"], ["or", "a", "portion"]):
+        if words[i : i + 3] in (["or", "portion", "thereof"], ["or", "a", "portion"], ["and", "/", "or"]):
             return i
         if i > start and (word.isdigit() or (word == "and" and following in ARTICLES)):
             return i
@@ -165,7 +167,9 @@ def depicted(doc: "Doc", words: Sequence[str], dependencies: Sequence[Dependency
         # Asides such as "taken along line 2-2" may come between the view and its object.
         links = (i for i in range(start, len(words) - 1) if words[i] in LINKS and words[i - 1] != "-")
         link = next((i for i in links if not FIGURE_WORDS.fullmatch(words[i + 1])), None)
-        if link is None or {"thereof", ";", "being", "which"} & set(words[start:link]):
+        if link is None or {"thereof", ";", "being", "which", "environment", "condition", "state", "position"} & set(
+            words[start:link]
+        ):
             return None
         start = link + 1
     while True:
@@ -176,11 +180,15 @@ def depicted(doc: "Doc", words: Sequence[str], dependencies: Sequence[Dependency
             continue
         end = _phrase_end(words, core)
         cut = next((i for i in range(core, end) if words[i] in _OF), end)
-        if cut > core and words[cut - 1] in STAND_INS | PICTURE_NOUNS:
+        if words[core : core + 1] in (["portion"], ["area"]) and words[core + 1 : core + 2] != ["of"]:
+            return None
+        # "Bumper design" and "body part" name things, where "design" and "part" alone do not.
+        names_thing = cut - core > 1 and words[cut - 1] in ("design", "part") and words[core] not in PLACES
+        if cut > core and words[cut - 1] in STAND_INS | PICTURE_NOUNS and not names_thing:
             if cut < len(words) and words[cut] in _OF:
                 start = cut + 1
                 continue
-            if cut - core == 1 or words[cut - 1] in ("portion", "area", "image", "embodiment", "detail"):
+            if cut - core == 1 or words[cut - 1] in ("portion", "area", "image", "embodiment", "detail", "view"):
                 return None
         if end > core and dependencies:
             end = _subtree_end(dependencies, core, end)
