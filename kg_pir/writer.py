@@ -26,8 +26,10 @@ from kg_pir.query.updates import apply_update
 if TYPE_CHECKING:
     from kg_pir.captions.parsing import CaptionParser
 
-# Statements. More than the first are written as whole files; after more than the second, the files are compacted.
-BULK, COMPACTION = 20_000, 1_000_000
+# A larger file is written straight to the graph's files, and not through a transaction.
+BULK_BYTES = 2_000_000
+# Statements. After loading more, the graph's files are compacted.
+COMPACTION = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,7 @@ class Writer:
                 view.graph.clear_graph(target)
             view.graph.add_graph(target)
             try:
-                (view.graph.bulk_extend if file.stat().st_size > 100 * BULK else view.graph.extend)(quads())
+                (view.graph.bulk_extend if file.stat().st_size > BULK_BYTES else view.graph.extend)(quads())
             except SyntaxError as error:
                 raise InputError(error.msg) from None
             if count > COMPACTION:

@@ -59,11 +59,7 @@ def _certain(elements: Sequence[Element]) -> set[str]:
     names = set()
     for element in elements:
         constant = isinstance(element, Bind) and len(element.expression) == 1 and str(element.expression[0])[0] in '<"'
-        if (
-            constant
-            or isinstance(element, Triple)
-            or (isinstance(element, Table) and all("UNDEF" not in row for row in element.rows))
-        ):
+        if constant or isinstance(element, Triple) or (isinstance(element, Table) and element.is_complete):
             names |= bound_by(element)
     return names
 

@@ -41,9 +41,7 @@ def connected(elements: Sequence[Element], variables: set[str]) -> list[Element]
 
 def binds(element: Element, variable: str) -> bool:
     """Whether a triple or a table binds the variable in every row."""
-    return variable in bound_by(element) and not (
-        isinstance(element, Table) and any("UNDEF" in row for row in element.rows)
-    )
+    return variable in bound_by(element) and (not isinstance(element, Table) or element.is_complete)
 
 
 def route(start: Element, elements: Sequence[Element], variable: str) -> list[Element] | None:

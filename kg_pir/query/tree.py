@@ -63,6 +63,11 @@ class Table:
     variables: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether every row binds every variable."""
+        return all("UNDEF" not in row for row in self.rows)
+
     def __str__(self) -> str:
         if any(term[0] == "_" for row in self.rows for term in row):
             return "{ " + " UNION ".join(map(self._with_blank_nodes, self.rows)) + " }"
