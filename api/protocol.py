@@ -59,4 +59,6 @@ def sparql(store: Store, access: Access) -> Response:
         **dataset("default-graph-uri", "named-graph-uri"),
     )
     asked = answer.media_type if explain else rows if answer.media_type in ROWS else triples
-    return labelled(answer.body, asked or answer.media_type)
+    response = labelled(answer.body, asked or answer.media_type)
+    response.headers.extend(("KG-PIR-Notice", notice) for notice in answer.notices)
+    return response

@@ -1,4 +1,4 @@
-"""Search patents by their drawings: `Store` is the way in."""
+"""Search patents by their drawings: `Store` and `RemoteStore` are the ways in."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,6 +7,7 @@ from kg_pir.errors import (
     InputError,
     KgPirError,
     LimitError,
+    ModelError,
     NotFoundError,
     QueryError,
     RefusedError,
@@ -15,17 +16,26 @@ from kg_pir.errors import (
 )
 
 if TYPE_CHECKING:
+    from kg_pir.evaluation.running import evaluate
     from kg_pir.graph.vocabulary import PREFIXES
     from kg_pir.query.functions import MEASURES
+    from kg_pir.query.likeness import METHODS
     from kg_pir.query.parser import SEARCHES
     from kg_pir.query.request import RDF_FORMATS, RESULT_FORMATS
+    from kg_pir.remote_store import RemoteStore
     from kg_pir.report import Outcome
     from kg_pir.store import Store
+    from kg_pir.tasks import Change, read_task
 
 # Loaded on first use, so that `kg-pir --help` and the workers start at once.
 _HOMES = {
     "Store": "store",
+    "RemoteStore": "remote_store",
     "Outcome": "report",
+    "evaluate": "evaluation.running",
+    "Change": "tasks",
+    "read_task": "tasks",
+    "METHODS": "query.likeness",
     "PREFIXES": "graph.vocabulary",
     "MEASURES": "query.functions",
     "SEARCHES": "query.parser",
@@ -34,20 +44,26 @@ _HOMES = {
 }
 __all__ = [
     "MEASURES",
+    "METHODS",
     "PREFIXES",
     "RDF_FORMATS",
     "RESULT_FORMATS",
     "SEARCHES",
+    "Change",
     "InputError",
     "KgPirError",
     "LimitError",
+    "ModelError",
     "NotFoundError",
     "Outcome",
     "QueryError",
     "RefusedError",
+    "RemoteStore",
     "Store",
     "StoreError",
     "UsageError",
+    "evaluate",
+    "read_task",
 ]
 
 

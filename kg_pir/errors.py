@@ -51,5 +51,9 @@ class LimitError(KgPirError):
     http_status = 503
 
 
+class ModelError(KgPirError):
+    """A pretrained model cannot be had."""
+
+
 class StoreError(KgPirError):
     """The store cannot be opened or written."""

@@ -1,6 +1,5 @@
 """The work of ingestion on one page or one image, and the assembly of a file's pages into a document."""
 
-import hashlib
 import io
 import re
 from collections.abc import Sequence
@@ -9,22 +8,21 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from pathlib import Path
 
-import cv2
-import numpy as np
-
+from kg_pir.descriptors.choice import Choice
 from kg_pir.descriptors.describe import describe
-from kg_pir.descriptors.scaling import fitted
+from kg_pir.descriptors.keypoints import DETAIL_SIDE, keypoints
+from kg_pir.descriptors.versions import KEYPOINTS
 from kg_pir.errors import InputError
-from kg_pir.model import Document, Figure, Line, Number, Role, Sheet, Source, Text
+from kg_pir.model import Document, Figure, Line, Number, Picture, QueryImage, Role, Sheet, Source, Text
+from kg_pir.pictures import figure_picture, sheet_picture, stored
 from kg_pir.readers import image, pdf
 from kg_pir.readers.front_page import find_number, read_front_page
+from kg_pir.readers.page import Page
 from kg_pir.readers.running_text import language_of, sections
 from kg_pir.sheets.drawing import Cutting, Drawing, read_drawing, read_whole
-from kg_pir.sheets.ink import INK_LEVEL, Ink, on_white
+from kg_pir.sheets.ink import Ink, on_white
 from kg_pir.sheets.pages import Verdict, choose_sheets, is_continuation, is_front_page, peruse
 
-# Pixels. Stored pictures are no longer than this, which keeps the smallest numerals legible.
-STORED_SIDE = 2400
 # The reader of each kind of file that has pages.
 PAGED = {"pdf": pdf, "image": image}
 _ROLES = {
@@ -37,27 +35,15 @@ _ROLES = {
 class PageReading:
     verdict: Verdict
     sheet: Sheet | None
-    pictures: dict[str, bytes]  # the PNG file of each figure, by its hash
+    pictures: dict[str, Picture]  # of the sheet and its figures, by their hashes
     lines: Sequence[Line] = ()
     typeset: bool = False
 
 
-def _stored(picture: np.ndarray) -> np.ndarray:
-    """Cropped to its ink, in sixteen greys, which look the same and take a third of the space."""
-    picture = fitted(picture, STORED_SIDE) if max(picture.shape) > STORED_SIDE else picture
-    picture = (picture >> 4) * np.uint8(17)
-    left, top, width, height = cv2.boundingRect((picture <= INK_LEVEL).view(np.uint8))
-    return picture[top : top + height, left : left + width] if width else picture
-
-
-def _figure(cutting: Cutting, pictures: dict[str, bytes]) -> Figure:
-    picture = _stored(cutting.picture)
-    png = cv2.imencode(".png", picture, [cv2.IMWRITE_PNG_COMPRESSION, 2])[1].tobytes()
-    pictures[digest := hashlib.sha256(png).hexdigest()] = png
+def _figure(cutting: Cutting, digest: str) -> Figure:
     return Figure(
         region=cutting.region,
         image=digest,
-        descriptors=describe(picture),
         label=cutting.label,
         label_confidence=cutting.label_confidence,
         label_region=cutting.label_region,
@@ -66,36 +52,41 @@ def _figure(cutting: Cutting, pictures: dict[str, bytes]) -> Figure:
     )
 
 
-def _reading(verdict: Verdict, number: int, drawing: Drawing | None) -> PageReading:
-    pictures: dict[str, bytes] = {}
+def _reading(verdict: Verdict, page: Page, number: int, drawing: Drawing | None, choice: Choice) -> PageReading:
     if not drawing or verdict is Verdict.TEXT:
-        return PageReading(verdict, None, pictures)
-    return PageReading(
-        verdict, Sheet(number, drawing.rotation, tuple(_figure(cut, pictures) for cut in drawing.cuttings)), pictures
+        return PageReading(verdict, None, {})
+    whole, pictures = (
+        sheet_picture(on_white(page.grey)),
+        [figure_picture(cut.picture, choice) for cut in drawing.cuttings],
     )
+    figures = tuple(_figure(cut, digest) for cut, (digest, _) in zip(drawing.cuttings, pictures, strict=True))
+    return PageReading(verdict, Sheet(number, drawing.rotation, figures, image=whole[0]), dict([whole, *pictures]))
 
 
 def count_pages(kind: str, path: Path) -> int:
     return PAGED[kind].count_pages(path)
 
 
-def read_page(kind: str, path: Path, number: int, uncut: bool) -> PageReading:
+def read_page(kind: str, path: Path, number: int, uncut: bool, choice: Choice) -> PageReading:
+    page = PAGED[kind].read_page(path, number)
     if kind == "pdf" and not uncut:
-        perusal = peruse(pdf.read_page(path, number))
-        return replace(_reading(perusal.verdict, number, perusal.drawing), lines=perusal.lines, typeset=perusal.typeset)
-    ink = Ink(on_white(PAGED[kind].read_page(path, number).grey))
-    return _reading(Verdict.SHEET, number, read_whole(ink) if uncut else read_drawing(ink))
+        perusal = peruse(page)
+        reading = _reading(perusal.verdict, page, number, perusal.drawing, choice)
+        return replace(reading, lines=perusal.lines, typeset=perusal.typeset)
+    ink = Ink(on_white(page.grey))
+    return _reading(Verdict.SHEET, page, number, read_whole(ink) if uncut else read_drawing(ink), choice)
 
 
-def describe_query_image(data: bytes) -> list[dict[str, bytes]]:
-    """The descriptors of each labelled figure in an image or, if it has no label, of all of it."""
+def describe_query_image(data: bytes, choice: Choice) -> QueryImage:
+    """Each labelled figure in an image is described or, if it has no label, all of it."""
     ink = Ink(on_white(image.read_page(io.BytesIO(data), 1).grey))
     drawing = read_drawing(ink)
-    if not (drawing.has_furniture or any(cutting.label for cutting in drawing.cuttings)):
+    if not (drawing.has_furniture or any(cutting.label for cutting in drawing.cuttings)) or not drawing.cuttings:
         drawing = read_whole(ink)
     if not drawing.cuttings:
         raise InputError("the image is blank")
-    return [describe(_stored(cutting.picture)) for cutting in drawing.cuttings]
+    detail = keypoints(ink.grey, DETAIL_SIDE).tobytes() if KEYPOINTS.name in choice.names else None
+    return QueryImage([describe(stored(cutting.picture), choice) for cutting in drawing.cuttings], detail)
 
 
 def _agreed(printed: Number | None, named: Number | None) -> Number | None:

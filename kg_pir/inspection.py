@@ -10,6 +10,7 @@ import numpy as np
 
 from kg_pir import extraction
 from kg_pir.captions.extraction import find_captions
+from kg_pir.descriptors.choice import Choice
 from kg_pir.errors import InputError
 from kg_pir.model import Box, Sheet
 from kg_pir.processes import Limits, Pool
@@ -62,7 +63,9 @@ def inspect(path: Path, folder: Path, settings: Settings) -> Iterator[str]:
     kind, limits = source.kind, Limits.of("page", settings)
     with closing(Pool(cores())) as pool, ThreadPoolExecutor(cores()) as threads:
         numbers = range(1, pool.call(limits, extraction.count_pages, kind, path) + 1)
-        pages = list(threads.map(lambda n: pool.call(limits, extraction.read_page, kind, path, n, False), numbers))
+        pages = list(
+            threads.map(lambda n: pool.call(limits, extraction.read_page, kind, path, n, False, Choice(())), numbers)
+        )
     document = extraction.assemble(kind, source.name, source.number, pages)
     identities = identify([sheet.figures for sheet in document.sheets], find_captions(document.description, ()))
     folder.mkdir(parents=True, exist_ok=True)

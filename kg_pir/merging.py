@@ -1,7 +1,7 @@
 """Merges the readings of a publication into one document. The result does not depend on their order."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import groupby
 from typing import Any
 
@@ -26,6 +26,8 @@ class PlacedFigure:
     anchor: str  # its sheet and position, which stay when its label changes
     sheet: PlacedSheet
     figure: Figure
+    absorbed: tuple[str, ...] = ()  # the anchors of figures that were merged into it
+    overrides: dict[str, str] = field(default_factory=dict)  # a person's class or caption
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def stem_of(reading: Document) -> str:
 
 def _merged(readings: Sequence[Document], number: Number | None) -> Document:
     values: dict[str, Any] = {}
-    for name in (field.name for field in fields(Document)):
+    for name in (entry.name for entry in fields(Document)):
         offered = [value for reading in readings if (value := getattr(reading, name))]
         if name in _BY_LANGUAGE:
             texts = {text.language: text for texts in reversed(offered) for text in texts}

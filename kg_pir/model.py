@@ -96,12 +96,43 @@ class Figure:
 
     region: Box
     image: str
-    descriptors: dict[str, bytes]
     label: str | None = None
     label_confidence: float = 0.0
     label_region: Box | None = None
     numerals: tuple[Line, ...] = ()
     words: str = ""
+    rotation: int | None = None  # where a person has set it apart from the sheet's
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A PNG file, and its thumbnail and descriptors if it is of a figure."""
+
+    png: bytes
+    thumbnail: bytes = b""
+    descriptors: dict[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class QueryImage:
+    """All that is kept of an image to search with."""
+
+    figures: list[dict[str, bytes]]  # the descriptors of each
+    keypoints: bytes | None  # of the whole image, looked at closely
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What a person says of a figure. It finds that figure by its sheet and region or, if it has none, its label."""
+
+    name: str  # names sort by time
+    kind: str  # class, label, caption, rotation, region, split or merge
+    value: str = ""
+    sheet: str = ""  # its file's hash and its page
+    regions: tuple[Box, ...] = ()
+    document: str = ""  # the key of the publication
+    label: str = ""
+    figures: tuple[Figure, ...] = ()  # cut anew, to stand in the place of those in the regions
 
 
 class Role(IntEnum):
@@ -120,6 +151,7 @@ class Sheet:
     rotation: int
     figures: tuple[Figure, ...]
     role: Role = Role.DRAWINGS
+    image: str = ""  # of the whole, unturned page
 
 
 class Source(IntEnum):
@@ -159,6 +191,21 @@ class Document:
     sheet_files: tuple[str, ...] = ()  # the image files that an XML file names as its drawings
     sheets: tuple[Sheet, ...] = ()
     is_trademark: bool = False
+    release: str = ""  # of the program that read it
+
+    @property
+    def images(self) -> set[str]:
+        """Those of its figures."""
+        return {figure.image for sheet in self.sheets for figure in sheet.figures}
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Readings to file, and the files that they complete, each as its hash and the way in which it was read."""
+
+    documents: list[Document] = field(default_factory=list)
+    sources: list[tuple[str, str]] = field(default_factory=list)
+    descriptors: dict[str, dict[str, bytes]] = field(default_factory=dict)  # by the hash of a picture
 
 
 @dataclass(frozen=True)
@@ -170,6 +217,7 @@ class Cue:
     category: str
     weak: bool = False
     precedence: int = 0
+    broader: frozenset[str] = frozenset()  # the classes above its own
 
 
 @dataclass(frozen=True)
@@ -181,9 +229,6 @@ class Caption:
     viewpoints: tuple[str, ...] = ()
     depicts: tuple[str, ...] = ()
     subject: str | None = None
-    category: str | None = None
-    cue: str | None = None
-    confidence: float = 0.0
     refers_to: tuple[str, ...] = ()
     prior_art: bool = False
     dependencies: tuple["Dependency", ...] = ()

@@ -5,22 +5,24 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from kg_pir import extraction
+from kg_pir.descriptors.choice import Choice, choose, kept_names
 from kg_pir.errors import InputError, KgPirError
 from kg_pir.graph.folder import Folder
+from kg_pir.graph.steps import release
 from kg_pir.merging import stem_of
-from kg_pir.model import Document
+from kg_pir.model import Delivery, Document
 from kg_pir.processes import Limits, Pool, Worker
 from kg_pir.readers import fulltext, markup
 from kg_pir.readers.inputs import Input, Walk, size_of
 from kg_pir.report import Outcome
 from kg_pir.settings import MEGABYTE, Settings
-from kg_pir.writer import Delivery
 
 # A batch is filed when it is this old, in seconds, or holds this many documents.
 BATCH_SECONDS, BATCH_DOCUMENTS = 10, 300
@@ -37,6 +39,7 @@ class _Job:
     digest: str = ""
     way: str = ""  # under which name, and as what, the file is read
     pages: list[extraction.PageReading] = field(default_factory=list)
+    descriptors: dict[str, dict[str, bytes]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,9 +65,15 @@ class Ingestion:
         self._folder, self._settings, self._kind, self._jobs = folder, settings, kind, jobs
         self._is_filed, self._deliver, self._progress = is_filed, deliver, progress
         self._pool, self._threads = Pool(jobs), ThreadPoolExecutor(jobs)
+        self._descriptors = kept_names(settings)
         self._limits = Limits.of("page", settings)
         self._counter = Worker()  # of its own, or counting a file's pages would wait behind every page in the queue
-        self._batch, self._batch_started = Delivery([], []), time.monotonic()
+        self._batch, self._batch_started = Delivery(), time.monotonic()
+
+    @cached_property
+    def _choice(self) -> Choice:
+        """Not before there is a page to read, since it may fetch a model."""
+        return choose(self._descriptors, self._settings)
 
     def _submit(self, function: Callable[..., Any], *arguments: object) -> "Future[Any]":
         return self._threads.submit(self._pool.call, self._limits, function, *arguments)
@@ -83,7 +92,9 @@ class Ingestion:
             if not count:
                 raise InputError("it has no pages")
             for number in range(1, count + 1):
-                task = self._submit(extraction.read_page, source.kind, source.path, number, self._kind != "patents")
+                task = self._submit(
+                    extraction.read_page, source.kind, source.path, number, self._kind != "patents", self._choice
+                )
                 yield _Step(job, source.weight / count, task)
 
     def _steps(self, paths: Iterable[Path]) -> Iterator[_Step]:
@@ -101,7 +112,11 @@ class Ingestion:
 
     def _add(self, job: _Job, document: Document) -> None:
         document = replace(
-            document, file_name=job.source.name, file_hash=job.digest, is_trademark=self._kind == "trademarks"
+            document,
+            file_name=job.source.name,
+            file_hash=job.digest,
+            is_trademark=self._kind == "trademarks",
+            release=release(),
         )
         batch = self._batch.documents
         due = len(batch) >= BATCH_DOCUMENTS or time.monotonic() - self._batch_started > BATCH_SECONDS
@@ -109,12 +124,13 @@ class Ingestion:
         if due and batch and stem_of(batch[-1]) != stem_of(document):
             self._file_batch()
         self._batch.documents.append(document)
+        self._batch.descriptors.update((image, job.descriptors[image]) for image in document.images)
         job.outcome.count(document)
 
     def _file_batch(self) -> None:
         if self._batch.documents or self._batch.sources:
             self._deliver(msgspec.json.encode(self._batch))
-        self._batch, self._batch_started = Delivery([], []), time.monotonic()
+        self._batch, self._batch_started = Delivery(), time.monotonic()
 
     def _collect(self, job: _Job, future: "Future[Any]") -> None:
         try:
@@ -125,8 +141,9 @@ class Ingestion:
             job.outcome.problems.append(f"page {len(job.pages)}: {error}" if len(job.pages) > 1 else str(error))
             return
         if isinstance(result, extraction.PageReading):
-            for digest, png in result.pictures.items():
-                self._folder.keep_image(digest, png)
+            for digest, picture in result.pictures.items():
+                self._folder.keep_image(digest, picture)
+                job.descriptors[digest] = picture.descriptors
             job.pages.append(replace(result, pictures={}))
             return
         for document in result:

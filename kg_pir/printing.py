@@ -1,15 +1,18 @@
-"""Answers for a terminal or a spreadsheet."""
+"""Answers for a terminal or a spreadsheet, and progress for a terminal or a log."""
 
+import contextlib
 import csv
 import json
 import re
 import shutil
 import sys
 import unicodedata
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from kg_pir.graph.vocabulary import PREFIXES, XSD
-from kg_pir.query.request import Answer
+from kg_pir.naming import is_iri
+from kg_pir.query.request import RESULT_FORMATS, Answer
 
 _NUMBERS = {XSD[name].value for name in ("integer", "decimal", "double", "float")}
 # Characters. No column is squeezed below this.
@@ -90,3 +93,46 @@ def print_plan(plan: dict[str, Any]) -> None:
     for step in plan["steps"]:
         print(f"{step['milliseconds']:10.2f} ms  {printable(step['step'])}")
     print(f"{plan['milliseconds']:10.2f} ms  in all\n\n{plan['statement'].strip()}")
+
+
+def print_records(records: Sequence[dict[str, Any]], format: str | None) -> None:
+    """As "json", "csv" or a "table", which is the default on a terminal."""
+    if format == "json":
+        print(json.dumps(records, indent=1, ensure_ascii=False, default=str))
+    elif records:
+
+        def cell(value: Any) -> dict[str, str]:
+            datatype = {int: XSD.integer.value, float: XSD.double.value}.get(type(value), "")
+            return {
+                "value": "" if value is None else str(value),
+                "datatype": datatype,
+                "type": "uri" if is_iri(str(value)) else "",
+            }
+
+        rows = [{name: cell(value) for name, value in record.items()} for record in records]
+        body = json.dumps({"head": {"vars": list(records[0])}, "results": {"bindings": rows}}).encode()
+        (print_table if format == "table" or (not format and sys.stdout.isatty()) else print_csv)(
+            Answer(RESULT_FORMATS["json"], body)
+        )
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[float, str], None]]:
+    from tqdm import tqdm
+
+    # In a log, a line every half minute; on a terminal, a moving bar.
+    layout = "{percentage:3.0f}% {bar} {elapsed} gone, {remaining} left {desc}"
+    with tqdm(
+        total=1.0,
+        bar_format=layout,
+        mininterval=0.2 if sys.stderr.isatty() else 30,
+        maxinterval=60,
+        smoothing=0,
+        leave=False,
+    ) as bar:
+
+        def progress(share: float, name: str) -> None:
+            bar.set_description_str(printable(name[:40]), refresh=False)
+            bar.update(share - bar.n)
+
+        yield progress

@@ -1,4 +1,4 @@
-"""What became of each file in an ingest."""
+"""What became of each file in an ingest, and of a reindexing."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -37,3 +37,10 @@ class Outcome:
         causes = "; ".join(problems[:3]) + f"; and {len(problems) - 3} more" * (len(problems) > 3)
         details = "; ".join(filter(None, [", ".join(gave) * bool(self.documents), causes]))
         return " ".join(f"{self.path}: {self.status}{': ' * bool(details)}{details}".splitlines())
+
+
+@dataclass
+class Reindexing:
+    described: int = 0  # pictures that got new descriptors
+    reclassified: int = 0  # figures whose class changed in the last step
+    problems: list[str] = field(default_factory=list)

@@ -1,6 +1,7 @@
 """Answers as Python values."""
 
 import datetime
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -35,6 +36,8 @@ def _value(term: Any) -> Any:
 
 
 def values_of(answer: Answer) -> Rows | bool | list[ox.Triple]:
+    for notice in answer.notices:
+        logging.getLogger("kg_pir").warning(notice)
     if answer.media_type not in RESULT_FORMATS.values():
         return [quad.triple for quad in ox.parse(answer.body, ox.RdfFormat.from_media_type(answer.media_type))]
     result = ox.parse_query_results(answer.body, ox.QueryResultsFormat.from_media_type(answer.media_type))

@@ -1,32 +1,33 @@
 """Composes the SPARQL statement of a search by example, words, class, date and classification."""
 
 import datetime
-import re
-from dataclasses import dataclass
 
-from pyoxigraph import Literal, NamedNode
+import msgspec
+from pyoxigraph import Literal
 
-from kg_pir import labels
 from kg_pir.classification import lineage
 from kg_pir.dates import parse_date
 from kg_pir.errors import UsageError
-from kg_pir.graph.terms import classification_node
+from kg_pir.graph.terms import classification_node, parse_region, region_literal
 from kg_pir.graph.vocabulary import PREFIXES
-from kg_pir.model import Number
-from kg_pir.numbers import parse_number
+from kg_pir.naming import iri
 
-COLUMNS = "?number ?label ?class ?score ?caption ?figure ?image"
+# The most hits of one search.
+MOST_HITS = 100_000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Search:
+class Search(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """What to look for. All that is given must hold."""
 
-    example: str | None = None  # the IRI of a figure, sheet, document or query image
+    examples: tuple[str, ...] = ()  # the IRIs of figures, sheets, documents or query images
+    like: tuple[str, ...] = ()  # further examples, whose documents stay among the hits
+    unlike: tuple[str, ...] = ()
+    region: str | None = None  # of the first example's picture
     method: str | None = None
-    own_document: bool = False  # keep the example's own document among the hits
+    own_document: bool = False  # keep the examples' own documents among the hits
     text: str | None = None  # in the caption, or in what the caption's "thereof" stands for
     part: str | None = None  # in the name of a numbered part
+    concept: str | None = None  # the IRI of a SKOS concept, which takes in the narrower ones
     category: str | None = None  # the IRI of a class
     document: str | None = None  # its IRI
     applicant: str | None = None
@@ -34,13 +35,6 @@ class Search:
     after: str | None = None  # published on or after this date
     before: str | None = None  # published before this date
     limit: int = 25
-
-
-def iri(value: str) -> NamedNode:
-    try:
-        return NamedNode(value)
-    except ValueError:
-        raise UsageError(f"{value!r} is not an IRI") from None
 
 
 def _date(text: str) -> str:
@@ -56,23 +50,14 @@ def _words(properties: str, text: str) -> str:
     return f'text:query ({properties} {Literal(text)} "operator:and")'
 
 
-def split_figure_name(name: str) -> tuple[Number, str | None]:
-    """The publication number and the label in "EP 1 000 000 A1 fig. 3", "EP1000000A1:3" or a bare number."""
-    match = re.fullmatch(
-        r"(?i)(.+?)(?:\s*[:#]\s*|[\s,/]*fig(?:ure)?[\s./]*|(?<=[A-Z\d])/(?=\d{1,3}[A-Z]?$))(\S+)", name.strip()
-    )
-    number = parse_number(match[1] if match else name)
-    if not number:
-        raise UsageError(f"{name!r} does not start with a publication number, as in EP1000000A1:3")
-    return number, labels.normal(match[2]) if match else None
-
-
 def _restrictions(search: Search, base: str) -> list[str]:
     lines = []
     if search.category:
         lines.append(f"?figure a {iri(search.category)} .")
     if search.part:
         lines.append(f"?part {_words('pir:name', search.part)} . ?figure pir:part ?part .")
+    if search.concept:
+        lines.append(f"?concept skos:broader* {iri(search.concept)} . ?figure pir:namesConcept ?concept .")
     lines.append("?figure pir:document ?document .")
     if search.document:
         lines.append(f"VALUES ?document {{ {iri(search.document)} }}")
@@ -89,32 +74,47 @@ def _restrictions(search: Search, base: str) -> list[str]:
     return lines
 
 
-def statement(search: Search, base: str) -> str:
-    if search.limit < 1:
-        raise UsageError("the limit must be 1 or more")
-    if search.method and not search.example:
-        raise UsageError("a method needs an example: give an image or a figure")
+def _likeness(search: Search) -> str:
+    examples = [*search.examples, *search.like]
+    if search.region:
+        examples[0] += "#xywh=percent:" + region_literal(parse_region(search.region)).value.removeprefix("pct:")
+    arguments = [*map(iri, examples), search.limit, *([Literal(search.method)] if search.method else [])]
+    arguments += ["pir:unlike", *map(iri, search.unlike)] if search.unlike else []
+    return f"(?figure ?score ?match) pir:similarTo ({' '.join(map(str, arguments))}) ."
+
+
+def matching(search: Search, base: str) -> str:
+    """The statement that selects the figures, with no prefixes."""
+    by_example = bool(search.examples or search.like)
+    if not 1 <= search.limit <= MOST_HITS:
+        raise UsageError(f"the limit must be 1 or more, and {MOST_HITS:,} at most")
+    if (search.method or search.unlike or search.region) and not by_example:
+        raise UsageError("a method, a region or an unwanted figure needs an example: give an image or a figure")
     lines = _restrictions(search, base)
     if search.text:
         lines.insert(
-            0,
-            f"{'?figure' if search.example else '(?figure ?score)'} {_words('pir:caption pir:subject', search.text)} .",
+            0, f"{'?figure' if by_example else '(?figure ?score)'} {_words('pir:caption pir:subject', search.text)} ."
         )
-    if search.example:
-        example, method = iri(search.example), f" {Literal(search.method)}" if search.method else ""
-        lines.insert(0, f"(?figure ?score) pir:similarTo ({example} {search.limit}{method}) .")
-        if not search.own_document and search.example.startswith(base):
-            lines.append(f"FILTER(?document != {example} && NOT EXISTS {{ {example} pir:document ?document }})")
-    elif not (search.text or search.category or search.part):
+    if by_example:
+        lines.insert(0, _likeness(search))
+        for name in () if search.own_document else search.examples:
+            if not name.startswith("urn:kg-pir:") and (example := iri(name.partition("#xywh=")[0])):
+                lines.append(f"FILTER(?document != {example} && NOT EXISTS {{ {example} pir:document ?document }})")
+    elif not (search.text or search.category or search.part or search.concept):
         lines.append("?figure a pir:Figure .")
-    order = "ORDER BY DESC(?score) " if search.example or search.text else ""
-    prefixes = "".join(f"PREFIX {name}: <{PREFIXES[name]}>\n" for name in ("pir", "text", "rdfs", "xsd", "dcterms"))
-    patterns = "\n      ".join(lines)
-    return f"""{prefixes}SELECT {COLUMNS} WHERE {{
-  {{
-    SELECT DISTINCT ?figure ?document ?score WHERE {{
+    order, patterns = "ORDER BY DESC(?score) " * bool(by_example or search.text), "\n      ".join(lines)
+    return f"""SELECT DISTINCT ?figure ?document ?score{" ?match" * by_example} WHERE {{
       {patterns}
-    }} {order}LIMIT {search.limit}
+    }} {order}LIMIT {search.limit}"""
+
+
+def statement(search: Search, base: str) -> str:
+    used = ("pir", "text", "rdfs", "xsd", "dcterms", *["skos"] * bool(search.concept))
+    prefixes = "".join(f"PREFIX {name}: <{PREFIXES[name]}>\n" for name in used)
+    match = " ?match" * bool(search.examples or search.like)
+    return f"""{prefixes}SELECT ?number ?label ?class ?score ?caption ?figure ?image{match} WHERE {{
+  {{
+    {matching(search, base)}
   }}
   OPTIONAL {{ ?document pir:number ?number }}
   OPTIONAL {{ ?figure pir:label ?label }}

@@ -30,6 +30,8 @@ def cores() -> int:
 class Settings:
     base: str = _setting("https://w3id.org/kg-pir/id/", "The start of the IRIs that a new store gives out.")
     dependency_parses: bool = _setting(False, "Store a Stanza dependency parse of each caption.")
+    descriptors: tuple[str, ...] = _setting((), "The descriptors to keep besides AHDH. None named means all.")
+    models: str = _setting("", "A folder to take pretrained models from, instead of the Hugging Face hub.")
     page_seconds: float = _setting(300.0, "The time that reading one page, or one block of XML, may take.")
     page_megabytes: int = _setting(2000, "The memory that a process which reads pages may use.")
     document_megabytes: int = _setting(500, "The size of one XML or APS document.")

@@ -1,44 +1,48 @@
-"""The public face of a store: ingest, query, search, update, import and export."""
+"""A store in a folder: its worker processes, and the way to its writer."""
 
 import contextlib
 import json
 import logging
-import os
-import re
 import shutil
-import string
 import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any
 
 import pyoxigraph as ox
 
-from kg_pir import search as searching
+from kg_pir import exchange, inquiries, tasks
+from kg_pir.collection import Collection, Location, Progress, content_of, several, unseen
+from kg_pir.descriptors.choice import Choice, choose, kept_names
 from kg_pir.errors import InputError, NotFoundError, UsageError
 from kg_pir.graph.folder import Folder, write_whole
-from kg_pir.graph.terms import source_mark
-from kg_pir.graph.vocabulary import PIR
+from kg_pir.graph.terms import digest_of, source_mark
+from kg_pir.model import Picture, QueryImage
 from kg_pir.processes import Limits, Pool
 from kg_pir.query import execution
 from kg_pir.query.images import QueryImages
-from kg_pir.query.request import RDF_FORMATS, Answer, Request
-from kg_pir.report import Outcome
-from kg_pir.results import Rows, values_of
+from kg_pir.query.request import Answer, Request
+from kg_pir.report import Outcome, Reindexing
 from kg_pir.settings import MEGABYTE, cores, load_settings
 from kg_pir.writing import OwnWriter, ServersWriter, find_writer
 
-Location = str | os.PathLike[str]
 KINDS = ("patents", "figures", "trademarks")
 log = logging.getLogger("kg_pir")
 
 
-def _describe_query_image(data: bytes) -> list[dict[str, bytes]]:
+def _describe_query_image(data: bytes, choice: Choice) -> QueryImage:
     from kg_pir.extraction import describe_query_image  # only the worker needs the image libraries
 
-    return describe_query_image(data)
+    return describe_query_image(data, choice)
+
+
+def _thumbnail_of_file(path: Path) -> bytes:
+    from kg_pir.pictures import thumbnail_of_file
+
+    return thumbnail_of_file(path)
 
 
 def _release(pools: list[Pool], scratch: Path) -> None:
@@ -47,7 +51,7 @@ def _release(pools: list[Pool], scratch: Path) -> None:
     shutil.rmtree(scratch, ignore_errors=True)
 
 
-class Store:
+class Store(Collection):
     """A folder of patents as RDF. It is made by the first write. Any number of threads and processes may use it."""
 
     def __init__(self, path: Location = "kg-pir-store", **settings: object) -> None:
@@ -67,15 +71,8 @@ class Store:
         if self._held:
             self._held.close()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     @property
     def base(self) -> str:
-        """The start of the IRIs that the store gives out."""
         self._base = self._base or self._folder.base()
         return self._base
 
@@ -93,108 +90,57 @@ class Store:
         return Request(sparql.removeprefix("\ufeff"), self._images, self.settings.allowed_services, **options)
 
     def answer(self, sparql: str, **options: Any) -> Answer:
-        """The serialised answer to a query. The options are the fields of `Request`, such as `result_type`."""
+        """The options are the fields of `Request`."""
         return self._read(execution.answer_newest, self._request(sparql, options))
 
-    def query(self, sparql: str) -> Any:
-        """Rows as dictionaries for SELECT, a bool for ASK, and pyoxigraph triples for CONSTRUCT and DESCRIBE."""
-        return values_of(self.answer(sparql))
+    def run(self, task: tasks.Task) -> Any:
+        if not isinstance(task, tasks.Change):
+            return self._read(inquiries.inquire, task, limited=isinstance(task, tasks.ExplainClass))
+        with self._writer() as writer:
+            return writer.run(task)
 
-    def explain(self, sparql: str) -> dict[str, Any]:
-        """Runs a query, and gives the steps taken, their times, and the statement that Oxigraph was left with."""
-        return json.loads(self.answer(sparql, explain=True).body)
+    @cached_property
+    def _choice(self) -> Choice:
+        return choose(kept_names(self.settings), self.settings)
 
     def add_query_image(self, image: bytes | Location) -> str:
-        """An IRI to use as an example. The image is not kept, and the IRI works with this object only, for a time."""
-        try:
-            data = image if isinstance(image, bytes) else Path(image).read_bytes()
-        except OSError as error:
-            raise InputError(f"{error.filename}: {error.strerror}") from None
-        if len(data) > self.settings.image_megabytes * MEGABYTE:
+        if len(data := content_of(image)) > self.settings.image_megabytes * MEGABYTE:
             raise InputError("the image is larger than the setting image_megabytes allows")
         try:
-            return self._images.add(self._pictures.call(Limits.of("page", self.settings), _describe_query_image, data))
+            return self._images.add(
+                self._pictures.call(Limits.of("page", self.settings), _describe_query_image, data, self._choice)
+            )
         except InputError as error:
             raise InputError(f"the query image cannot be used: {error}") from None
 
-    def find(self, name: str) -> str:
-        """The IRI of a document ("EP 1 000 000 A1") or a figure ("EP1000000A1:3"), in any usual spelling."""
-        if re.match(r"(https?|urn):", name):
-            rows = self.query(
-                f"SELECT ?now {{ {searching.iri(name)} owl:sameAs ?now FILTER NOT "
-                f"EXISTS {{ {searching.iri(name)} a [] }} }}"
-            )
-            return rows[0]["now"] if rows else name
-        parsed, label = searching.split_figure_name(name)
-        kinds = ["", *(letter + digit for letter in string.ascii_uppercase for digit in ("", *string.digits))]
-        spellings, number = " ".join(f'"{parsed.stem}{kind}"' for kind in kinds), str(parsed)
-        rows = self.query(f"SELECT * {{ VALUES ?number {{ {spellings} }} LATERAL {{ ?document pir:number ?number }} }}")
-        rows = [row for row in rows if row["number"] == number] or [
-            row for row in rows if row["number"].startswith(number) or number.startswith(row["number"])
-        ]
-        if not rows:
-            raise NotFoundError(f"the store has no document {number}")
-        if len(rows) > 1:
-            raise UsageError(
-                f"{number} may be {' or '.join(sorted(row['number'] for row in rows))}: give the kind code"
-            )
-        if not label:
-            return rows[0]["document"]
-        figures = self.query(
-            f"SELECT * {{ ?figure pir:document <{rows[0]['document']}> LATERAL {{ ?figure pir:label ?label "
-            f"}} }} ORDER BY ?figure"
-        )
-        for figure in (figure for figure in figures if figure["label"] == label):
-            return figure["figure"]
-        raise NotFoundError(
-            f"{rows[0]['number']} has no figure {label}; it has {', '.join(f['label'] for f in figures) or 'none'}"
-        )
-
-    def find_class(self, name: str) -> str:
-        """The IRI of a class of figures, from its name or its label in any language."""
-
-        def plain(text: str) -> str:
-            return re.sub(r"[\W_]", "", text.removeprefix("pir:")).casefold()
-
-        rows = self.query(
-            "SELECT * { ?class rdfs:subClassOf* pir:Figure OPTIONAL { ?class rdfs:label ?label } } ORDER BY ?class"
-        )
-        for column in ("class", "label"):
-            for row in rows:
-                if plain(name) in (plain(row[column] or "-"), plain(re.split("[#/]", row[column] or "-")[-1])):
-                    return row["class"]
-        known = dict.fromkeys(row["class"].removeprefix(PIR.iri) for row in rows)
-        raise UsageError(f"there is no class {name!r}; there are {', '.join(known)}")
-
-    def search_statement(
-        self, *, image: bytes | Location | None = None, figure: str | None = None, **terms: Any
-    ) -> str:
-        """The SPARQL that `search` runs."""
-        if image is not None and figure:
-            raise UsageError("give an image or a figure as the example, not both")
-        example = self.add_query_image(image) if image is not None else figure and self.find(figure)
-        for name, resolve in (("category", self.find_class), ("document", self.find)):
-            terms[name] = terms.get(name) and resolve(terms[name])
-        return searching.statement(searching.Search(example=example, **terms), self.base)
-
-    def search(self, **terms: Any) -> Rows:
-        """Figures by `image` or `figure`, `text`, `part`, `category`, `document`, `applicant`, `ipc`, `after`,
-        `before`."""
-        return self.query(self.search_statement(**terms))
-
     def image_path(self, image: str) -> Path:
-        """The PNG file of a pir:image."""
-        match = re.search(r"([\da-f]{64})\.png$", image)
-        if not match or not (path := self._folder.image(match[1])).is_file():
+        """The PNG file of a pir:image or a pir:sheetImage."""
+        if not (path := self._folder.image(digest_of(image))).is_file():
             raise NotFoundError("the store has no such image")
         return path
 
-    def export(self, output: IO[bytes], format: str = "nquads", graph: str | None = None) -> None:
-        """Writes one graph ("" is the default one), or all that the format can hold."""
-        if format not in RDF_FORMATS:
-            raise UsageError(f"there is no format {format}; there are {', '.join(RDF_FORMATS)}")
+    def thumbnail_path(self, image: str) -> Path:
+        if not (path := self._folder.thumbnail(digest := digest_of(image))).exists():
+            small = self._pictures.call(Limits.of("page", self.settings), _thumbnail_of_file, self.image_path(image))
+            self._folder.keep_image(digest, Picture(b"", small))
+        return path
+
+    def image(self, iri: str) -> bytes:
+        return self.image_path(iri).read_bytes()
+
+    def export(
+        self,
+        output: IO[bytes],
+        format: str = "nquads",
+        graph: str | None = None,
+        *,
+        document: str | None = None,
+        images: bool = False,
+        terms: str = "pir",
+    ) -> None:
+        export = exchange.Export(format, graph, document and self.find(document), images, terms)
         with tempfile.NamedTemporaryFile() as file:
-            self._read(execution.dump, Path(file.name), RDF_FORMATS[format], graph, limited=False)
+            self._read(exchange.write_export, Path(file.name), export, limited=False)
             shutil.copyfileobj(file, output)
 
     # Writing
@@ -242,14 +188,13 @@ class Store:
         paths: Location | Iterable[Location],
         kind: str = "patents",
         jobs: int | None = None,
-        progress: Callable[[float, str], None] = lambda share, name: None,
+        progress: Progress = unseen,
     ) -> list[Outcome]:
-        """Reads files, folders and archives. A file that cannot be read is reported in its outcome, not raised."""
         from kg_pir.pipeline import Ingestion  # the image libraries take most of a second to load
 
         if kind not in KINDS or (jobs is not None and jobs < 1):
             raise UsageError(f"the kind must be one of {', '.join(KINDS)}, and the number of jobs 1 or more")
-        named = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        named = list(map(Path, several(paths)))
         with self._writer() as writer:
             generation, lease = self._folder.lease()
             with lease:
@@ -262,6 +207,18 @@ class Store:
                     self._folder, self.settings, kind, jobs or cores(), is_filed, writer.file, progress
                 ).run(named)
 
+    def reindex(self, jobs: int | None = None, progress: Progress = unseen) -> Reindexing:
+        from kg_pir.reindexing import reindex
+
+        if not self.base or (jobs is not None and jobs < 1):
+            raise UsageError("the number of jobs must be 1 or more")
+        with self._writer() as writer:
+
+            def run(task: tasks.Task) -> Any:
+                return writer.run(task) if isinstance(task, tasks.Change) else self.run(task)
+
+            return reindex(self.settings, jobs or cores(), run, self.image_path, progress)
+
     def handed_over(self, name: str) -> Path:
         """The file that another process has linked under this name, for import."""
         return self._folder.handed_over(name)
@@ -272,7 +229,6 @@ class Store:
             writer.file(delivery)
 
     def update(self, sparql: str, **options: Any) -> None:
-        """Runs a SPARQL update, all of it or none. The next query sees it."""
         with self._writer() as writer:
             writer.update(self._request(sparql, options))
 
@@ -284,16 +240,13 @@ class Store:
         replace: bool = False,
         base: str | None = None,
     ) -> bool:
-        """Loads an RDF file, all of it or none, into one graph or those that it names. True if that graph is new."""
         path = Path(file)
-        suffix = {"owl": "rdf", "json": "jsonld"}.get(path.suffix[1:].lower(), path.suffix[1:].lower())
-        format_ = ox.RdfFormat.from_media_type(media_type) if media_type else ox.RdfFormat.from_extension(suffix)
-        if not path.is_file():
-            raise InputError("there is no such file")
-        if not format_:
-            raise InputError(f"its RDF syntax is not known: name it as one of {', '.join(RDF_FORMATS)}")
-        with self._writer() as writer:
-            return writer.load(path, format_.media_type, base or self.base, graph, replace)
+        with tempfile.TemporaryDirectory() as scratch:
+            if (media_type := exchange.media_type_of(path, media_type)) == exchange.ZIP:
+                path = exchange.unpack_export(path, self._folder, Path(scratch), self.settings.archive_expansion)
+                media_type = exchange.media_type_of(path, None)
+            with self._writer() as writer:
+                return writer.load(path, media_type, base or self.base, graph, replace)
 
     def drop_graph(self, graph: str) -> None:
         with self._writer() as writer:

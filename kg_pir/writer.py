@@ -3,11 +3,10 @@
 import contextlib
 import secrets
 import shutil
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import pyoxigraph as ox
@@ -15,16 +14,14 @@ import pyoxigraph as ox
 from kg_pir.errors import InputError, NotFoundError, StoreError
 from kg_pir.graph import ontology
 from kg_pir.graph.folder import Folder, linked_copy
-from kg_pir.graph.terms import source_mark
 from kg_pir.graph.vocabulary import DEFAULT
 from kg_pir.indexes.view import INDEXED, View
-from kg_pir.model import Cue, Document
+from kg_pir.model import Delivery
 from kg_pir.query.execution import graph_name
 from kg_pir.query.request import Request
 from kg_pir.query.updates import apply_update
-
-if TYPE_CHECKING:
-    from kg_pir.captions.parsing import CaptionParser
+from kg_pir.settings import Settings
+from kg_pir.tasks import Task
 
 # A larger file is written straight to the graph's files, and not through a transaction.
 BULK_BYTES = 2_000_000
@@ -32,20 +29,8 @@ BULK_BYTES = 2_000_000
 COMPACTION = 1_000_000
 
 
-@dataclass(frozen=True)
-class Delivery:
-    """Readings to file, and the files that they complete, each as its hash and the way in which it was read."""
-
-    documents: list[Document]
-    sources: list[tuple[str, str]]
-
-
-@lru_cache(maxsize=1)
-def _caption_parser(cues: tuple[Cue, ...], dependency_parses: bool) -> "CaptionParser":
-    from kg_pir.captions.dependencies import parse_with_stanza
-    from kg_pir.captions.parsing import CaptionParser
-
-    return CaptionParser(cues, parse_with_stanza if dependency_parses else None)
+class _DryRunError(Exception):
+    """Drops a write."""
 
 
 class Writer:
@@ -82,26 +67,31 @@ class Writer:
     def create(self) -> None:
         if not self._folder.exists():
             with self._writing() as view:
-                view.graph.extend(ontology.shipped())
+                ontology.install(view.graph)
                 view.refresh(None)
 
-    def file(self, delivery: bytes, dependency_parses: bool) -> None:
-        # These load spaCy and SciPy, which no other write needs.
-        from kg_pir.captions.description import describe_drawings
-        from kg_pir.graph.filing import Filing
+    def _change(self, settings: Settings, work: Callable[[Any], Any], dry_run: bool = False) -> Any:
+        from kg_pir.changes import Changes  # it loads spaCy and SciPy, which no other write needs
 
+        with contextlib.suppress(_DryRunError):
+            with self._writing() as view:
+                result = work(changes := Changes(view.graph, self._folder, settings))
+                if dry_run:
+                    raise _DryRunError
+                view.refresh(changes.touched)
+            for digest in changes.unused_images:
+                self._folder.delete_image(digest)
+        return result
+
+    def file(self, delivery: bytes, settings: Settings) -> None:
         try:
             delivered = msgspec.json.decode(delivery, type=Delivery)
         except msgspec.DecodeError as error:
             raise InputError(f"the readings are malformed: {error}") from None
-        with self._writing() as view:
-            view.graph.extend(added := ontology.missing(view.graph))
-            base, hierarchy = self._folder.base(), ontology.Hierarchy(view.graph)
-            parser = _caption_parser(hierarchy.cues, dependency_parses)
-            filing = Filing(view.graph, base, hierarchy, partial(describe_drawings, parser=parser))
-            filing.file(delivered.documents)
-            view.graph.extend(source_mark(base, *source) for source in delivered.sources)
-            view.refresh({*filing.touched, *(quad.subject for quad in added)})
+        self._change(settings, lambda changes: changes.file(delivered))
+
+    def run(self, task: Task, settings: Settings) -> Any:
+        return self._change(settings, lambda changes: changes.run(task), getattr(task, "dry_run", False))
 
     def update(self, request: Request) -> None:
         with self._writing() as view:

@@ -1,7 +1,6 @@
 """How a write reaches the writer: in a process of our own if the lock is free, or through the server that holds it."""
 
 import contextlib
-import http.client
 import json
 import secrets
 import threading
@@ -9,13 +8,16 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
-from urllib.parse import urlencode
+
+import msgspec
 
 from kg_pir import errors
+from kg_pir.client import Client, naming_graph
 from kg_pir.graph.folder import Folder
 from kg_pir.processes import Limits, Worker
 from kg_pir.query.request import Request
 from kg_pir.settings import Settings
+from kg_pir.tasks import Task
 from kg_pir.writer import write
 
 # Seconds between tries at the lock.
@@ -37,7 +39,10 @@ class OwnWriter:
             return self._worker.call(limits, write, self._folder.path, method, *arguments)
 
     def file(self, delivery: bytes) -> None:
-        self._call(None, "file", delivery, self._settings.dependency_parses)
+        self._call(None, "file", delivery, self._settings)
+
+    def run(self, task: Task) -> Any:
+        return self._call(None, "run", task, self._settings)
 
     def update(self, request: Request) -> None:
         self._call(Limits.of("update", self._settings), "update", request)
@@ -58,50 +63,37 @@ class ServersWriter:
     """The same writes, sent to the server of the store."""
 
     def __init__(self, folder: Folder, host: str, port: int) -> None:
-        self._folder, self._token, self._host, self._port = folder, folder.token(), host, port
-
-    def _send(self, method: str, path: str, parameters: list[tuple[str, str]], body: bytes, media_type: str) -> int:
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": media_type, "Accept": "application/json"}
-        try:
-            with contextlib.closing(http.client.HTTPConnection(self._host, self._port)) as connection:
-                connection.request(method, f"{path}?{urlencode(parameters)}", body, headers)
-                reply = connection.getresponse()
-                answer = reply.read()
-        except (OSError, http.client.HTTPException) as error:
-            raise errors.StoreError(f"the store's server stopped answering ({error}): run the command again") from None
-        if reply.status >= 400:
-            problem = json.loads(answer) if answer[:1] == b"{" else {"error": answer.decode(errors="replace")}
-            raise getattr(errors, problem.get("kind", ""), errors.KgPirError)(problem["error"])
-        return reply.status
+        self._folder = folder
+        self._client = Client(f"http://{f'[{host}]' if ':' in host else host}:{port}", folder.token())
 
     def file(self, delivery: bytes) -> None:
-        self._send("POST", "/api/readings", [], delivery, "application/json")
+        self._client.call("POST", "/api/readings", (), delivery)
+
+    def run(self, task: Task) -> Any:
+        return self._client.call("POST", "/api/tasks", (), msgspec.json.encode(task))
 
     def update(self, request: Request) -> None:
         graphs = [("using-graph-uri", iri) for iri in request.default_graphs]
         graphs += [("using-named-graph-uri", iri) for iri in request.named_graphs]
-        self._send("POST", "/sparql", graphs, request.text.encode(), "application/sparql-update")
+        self._client.call("POST", "/sparql", graphs, request.text.encode(), "application/sparql-update")
 
     def load(self, file: Path, media_type: str, base: str | None, graph: str | None, replace: bool) -> bool:
         # A link in the store's folder proves that the sender may read the file, and spares sending it.
         link = self._folder.handed_over(secrets.token_hex(16))
         link.parent.mkdir(exist_ok=True)
         link.symlink_to(file.resolve())
+        parameters = [*naming_graph(graph), ("handed-over", link.name), ("base", base)]
         try:
-            parameters = [*_naming(graph), ("handed-over", link.name), *([("base", base)] if base else [])]
-            return self._send("PUT" if replace else "POST", "/store", parameters, b"", media_type) == 201
+            with self._client.open("PUT" if replace else "POST", "/store", parameters, b"", media_type) as reply:
+                return reply.status == 201
         finally:
             link.unlink()
 
     def drop(self, graph: str) -> None:
-        self._send("DELETE", "/store", _naming(graph), b"", "text/plain")
+        self._client.call("DELETE", "/store", naming_graph(graph))
 
     def close(self) -> None:
         pass
-
-
-def _naming(graph: str | None) -> list[tuple[str, str]]:
-    return [("graph", graph)] if graph else [("default" if graph == "" else "dataset", "")]
 
 
 def find_writer(

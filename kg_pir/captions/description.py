@@ -5,8 +5,9 @@ from collections import defaultdict
 from dataclasses import replace
 
 from kg_pir import labels
+from kg_pir.captions.dependencies import DependencyParser
 from kg_pir.captions.extraction import find_captions
-from kg_pir.captions.parsing import CaptionParser
+from kg_pir.captions.parsing import parse_caption
 from kg_pir.captions.part_names import find_part_names
 from kg_pir.captions.references import find_references
 from kg_pir.model import Caption, Description, Document
@@ -29,9 +30,11 @@ def _with_subjects(captions: dict[str, Caption], title: str | None) -> dict[str,
     return resolved
 
 
-def describe_drawings(document: Document, parser: CaptionParser) -> Description:
+def describe_drawings(document: Document, parser: DependencyParser | None = None) -> Description:
     statements = find_captions(document.description, document.drawing_paragraphs)
-    captions = {label: parser.parse(label, statement, document.language) for label, statement in statements.items()}
+    captions = {
+        label: parse_caption(label, statement, document.language, parser) for label, statement in statements.items()
+    }
     mentions = defaultdict(list)
     for position, paragraph in enumerate(document.description):
         for label in {label for reference in find_references(paragraph) for label in reference.labels}:

@@ -33,6 +33,12 @@ class Statement(NamedTuple):
     body: int
 
 
+def statement_of(caption: str) -> Statement:
+    """A caption that stands alone, with or without its "FIG. 1"."""
+    first = next(iter(find_references(caption[:100])), None)
+    return Statement(first.labels, caption, first.end) if first and first.start < 2 else Statement((), caption, 0)
+
+
 def _after_debris(paragraph: str, reference: Reference) -> bool:
     """Whether only a line number or a misread mark keeps the reference from starting a sentence."""
     return bool(

@@ -1,16 +1,26 @@
 """All the descriptors of a figure."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from kg_pir.descriptors.ahdh import ahdh
+from kg_pir.descriptors.choice import Choice
+from kg_pir.descriptors.embedding import embedding
 from kg_pir.descriptors.eoac import eoac
+from kg_pir.descriptors.keypoints import keypoints
+from kg_pir.descriptors.layouts import rounded
+from kg_pir.descriptors.pen import pen
 
-DESCRIBERS = {"ahdh": ahdh, "eoac": eoac}
 
-
-def describe(picture: np.ndarray) -> dict[str, bytes]:
+def describe(picture: np.ndarray, choice: Choice) -> dict[str, bytes]:
     """The picture is dark ink on white, cropped to the ink."""
-    return {
-        name: describer(picture).clip(0, 255).round().astype(np.uint8).tobytes()
-        for name, describer in DESCRIBERS.items()
+    describers: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+        "ahdh": ahdh,
+        "eoac": eoac,
+        "embedding": partial(embedding, model=choice.model),
+        "pen": pen,
+        "keypoints": keypoints,
     }
+    return {name: rounded(describers[name](picture)).tobytes() for name in choice.names}

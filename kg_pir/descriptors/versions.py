@@ -2,15 +2,25 @@
 
 from dataclasses import dataclass
 
+from kg_pir import weights
+
 
 @dataclass(frozen=True)
 class Version:
-    name: str  # of the property, the search method, and the distance functions
+    name: str  # of the property and, for a vector, of the search method and the distance functions
     datatype: str  # its local name, which must change whenever the bytes would
     title: str
-    length: int
-    halfway: float  # the distance at which similarity is 0.5: about that between unrelated figures
+    length: int  # of a vector, or of one of a list's records
     parameters: dict[str, int | str]
+    halfway: float = 0.0  # the distance at which similarity is 0.5: about that between unrelated figures
+    is_direction: bool = False  # all its components have the same spread, so that no few can rule a figure out
+
+    @property
+    def is_vector(self) -> bool:
+        return bool(self.halfway)
+
+    def fits(self, value: bytes) -> bool:
+        return len(value) == self.length if self.is_vector else bool(value) and not len(value) % self.length
 
 
 AHDH = Version(
@@ -29,4 +39,30 @@ EOAC = Version(
     halfway=6.0,
     parameters={"side": 512, "orientationBins": 36, "distances": "1 3 5 7"},
 )
-VERSIONS = {version.name: version for version in (AHDH, EOAC)}
+EMBEDDING = Version(
+    name="embedding",
+    datatype=f"embedding-v1-{weights.digest('embedding')}",
+    title="Learned embedding",
+    length=256,
+    halfway=32.0,
+    is_direction=True,
+    parameters={"model": "facebook/dinov2-small", "side": 224, "layers": "5 7 9 11 12"},
+)
+PEN = Version(
+    name="pen",
+    datatype=f"pen-v1-{weights.digest('pen')}",
+    title="Texture of the lines",
+    length=64,
+    halfway=8.0,
+    is_direction=True,
+    parameters={"window": 3, "steps": "1 2 4"},
+)
+KEYPOINTS = Version(
+    name="keypoints",
+    datatype=f"keypoints-v1-{weights.digest('keypoints')}",
+    title="Keypoints",
+    length=18,
+    parameters={"detector": "SIFT", "most": 1200, "side": 700, "signatureBits": 64},
+)
+VERSIONS = {version.name: version for version in (AHDH, EOAC, EMBEDDING, PEN, KEYPOINTS)}
+VECTORS = {name: version for name, version in VERSIONS.items() if version.is_vector}

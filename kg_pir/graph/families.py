@@ -1,9 +1,8 @@
 """Families: the documents that applications and priorities join."""
 
-from typing import Any
-
 from pyoxigraph import NamedNode, Quad, Store
 
+from kg_pir.graph.access import values_of
 from kg_pir.graph.terms import minted
 from kg_pir.graph.vocabulary import DEFAULT, OWL, PIR, RDF
 
@@ -12,11 +11,7 @@ LINKS = (PIR.application, PIR.priority)
 
 def join_family(graph: Store, base: str, document: NamedNode) -> None:
     """Puts a document in its family. Where it bridges several, they become one, named for its first application."""
-
-    def objects(subject: Any, predicate: NamedNode) -> list[Any]:
-        return [quad.object for quad in graph.quads_for_pattern(subject, predicate, None, DEFAULT)]
-
-    applications = [node for link in LINKS for node in objects(document, link) if isinstance(node, NamedNode)]
+    applications = [node for link in LINKS for node in values_of(graph, document, link) if isinstance(node, NamedNode)]
     if not applications:
         return
     relatives = {
@@ -25,7 +20,7 @@ def join_family(graph: Store, base: str, document: NamedNode) -> None:
         for link in LINKS
         for quad in graph.quads_for_pattern(None, link, node, DEFAULT)
     }
-    families = {family for relative in relatives for family in objects(relative, PIR.family)}
+    families = {family for relative in relatives for family in values_of(graph, relative, PIR.family)}
     own = [minted(base, "family", node.value.rpartition("/")[2]) for node in applications]
     family = min([*families, *own], key=str)
     added = [Quad(document, PIR.family, family), Quad(family, RDF.type, PIR.Family)]

@@ -1,171 +1,124 @@
 """Files readings in the graph, and restates their publications without undoing what people have changed."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from hashlib import blake2b
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
 
 import msgspec
-from pyoxigraph import Literal, NamedNode, Quad, Store
+from pyoxigraph import NamedNode, Store
 
+from kg_pir.graph import corrections
+from kg_pir.graph.access import remove_all, set_values, values_of
+from kg_pir.graph.derived import Derived, Descriptors
 from kg_pir.graph.families import join_family
-from kg_pir.graph.ontology import Hierarchy
+from kg_pir.graph.ledger import Ledger, digests, moves, with_edits
 from kg_pir.graph.statements import Statements
-from kg_pir.graph.terms import alias, minted
-from kg_pir.graph.vocabulary import DCTERMS, DEFAULT, PIR, PROVENANCE, RDF
-from kg_pir.merging import publications, stem_of
+from kg_pir.graph.steps import record_step, release
+from kg_pir.graph.terms import alias, image_node, json_literal, minted
+from kg_pir.graph.vocabulary import DEFAULT, PIR, PROVENANCE
+from kg_pir.merging import Publication, publications, stem_of
 from kg_pir.model import Description, Document
 
-DIGEST_BYTES = 8
-# A person's value for one of these takes the place of the machine's. Other values add to the machine's.
-SINGLE_VALUED = frozenset(
-    [
-        PIR[name]
-        for name in (
-            "label",
-            "caption",
-            "category",
-            "region",
-            "rotation",
-            "number",
-            "filingDate",
-            "priorityDate",
-            "name",
-        )
-    ]
-    + [DCTERMS.issued]
-)
 
-
-@dataclass
-class Ledger:
-    """What ingestion last said of the publications with one stem. Whatever differs in the graph, a person did."""
-
-    subjects: list[str] = field(default_factory=list)
-    digests: bytes = b""
-    anchors: dict[str, str] = field(default_factory=dict)
-    aliases: dict[str, str] = field(default_factory=dict)
-
-
-def _digest(quad: Quad, subject: NamedNode | None = None) -> bytes:
-    return blake2b(
-        f"{subject or quad.subject}{quad.predicate}{quad.object}".encode(), digest_size=DIGEST_BYTES
-    ).digest()
-
-
-def _json(value: object) -> Literal:
-    return Literal(msgspec.json.encode(value).decode(), datatype=RDF.JSON)
+def _replaces(new: Document, old: Document) -> bool:
+    """A file that comes again, mended or read anew, replaces its earlier reading."""
+    if (new.file_name, new.number) != (old.file_name, old.number):
+        return False
+    if new.file_hash == old.file_hash:  # one file may give a publication in several parts
+        return all(bool(getattr(new, part)) == bool(getattr(old, part)) for part in ("titles", "claims", "description"))
+    # Two folders may each have a page-1.tif of one patent, so the name of an image alone proves nothing.
+    return bool(old.description or not old.sheets)
 
 
 class Filing:
+    """One write. Each stem has a record in the provenance graph, which holds its readings and its ledger."""
+
     def __init__(
-        self, graph: Store, base: str, hierarchy: Hierarchy, describe: Callable[[Document], Description]
+        self, graph: Store, base: str, describe: Callable[[Document], Description], descriptors: Descriptors
     ) -> None:
-        self._graph, self._base, self._hierarchy, self._describe = graph, base, hierarchy, describe
-        self.touched: set[NamedNode] = set()
+        self._graph, self._base, self._describe = graph, base, describe
+        self._derived = Derived(graph, base, descriptors)
+        self.touched: set[Any] = set()
+        self.figures: set[Any] = set()  # of the publications restated
+        self.moved: dict[str, str] = {}  # the new IRI of each thing that lost its old one
+
+    def image(self, digest: str) -> NamedNode:
+        return image_node(self._base, digest)
+
+    def record(self, stem: str) -> NamedNode:
+        return minted(self._base, "record", stem)
+
+    def readings(self, record: NamedNode) -> list[Document]:
+        stored = values_of(self._graph, record, PIR.reading, PROVENANCE)
+        return [msgspec.json.decode(literal.value, type=Document) for literal in stored]
+
+    def keep(self, record: NamedNode, earlier: Sequence[Document], readings: Collection[Document]) -> None:
+        set_values(self._graph, record, PIR.reading, set(map(json_literal, readings)), PROVENANCE)
+        for gone in {reading.file_hash for reading in earlier} - {reading.file_hash for reading in readings}:
+            # Unmarked, so that the file can come back.
+            remove_all(
+                self._graph, self._graph.quads_for_pattern(minted(self._base, "source", gone), None, None, PROVENANCE)
+            )
 
     def file(self, readings: Iterable[Document]) -> None:
-        by_stem: dict[str, list[Document]] = {}
+        by_stem: dict[str, dict[Document, None]] = {}
         for reading in readings:
-            by_stem.setdefault(stem_of(reading), []).append(reading)
+            by_stem.setdefault(stem_of(reading), {})[reading] = None
         for stem, arrived in by_stem.items():
-            self._restate(stem, arrived)
+            earlier = self.readings(record := self.record(stem))
+            kept = [*arrived, *(old for old in earlier if not any(_replaces(new, old) for new in arrived))]
+            self.keep(record, earlier, kept)
+            self.restate(record, kept)
 
-    def _kept_readings(self, record: NamedNode, arrived: Sequence[Document]) -> list[Document]:
-        """Stores the readings. A file that comes again, mended or read anew, replaces its earlier reading."""
+    def _record_steps(self, document: NamedNode, publication: Publication, record: NamedNode) -> None:
+        readings, graph = publication.readings, self._graph
+        set_values(graph, document, PIR.record, [record], PROVENANCE)
+        record_step(graph, self._base, document, "FileReading", {reading.release for reading in readings})
+        record_step(
+            graph, self._base, document, "SheetReading", {reading.release for reading in readings if reading.sheets}
+        )
+        record_step(graph, self._base, document, "CaptionParsing", [release()])
 
-        def replaces(new: Document, old: Document) -> bool:
-            if (new.file_name, new.number) != (old.file_name, old.number):
-                return False
-            if new.file_hash == old.file_hash:  # one file may give a publication in several parts
-                return all(
-                    bool(getattr(new, part)) == bool(getattr(old, part)) for part in ("titles", "claims", "description")
-                )
-            # Two folders may each have a page-1.tif of one patent, so the name of an image alone proves nothing.
-            return bool(old.description or not old.sheets)
-
-        graph, stored = self._graph, {_json(reading): reading for reading in arrived}
-        kept = list(stored.values())
-        for quad in list(graph.quads_for_pattern(record, PIR.reading, None, PROVENANCE)):
-            earlier = msgspec.json.decode(quad.object.value, type=Document)  # type: ignore[union-attr]
-            if not any(replaces(reading, earlier) for reading in arrived):
-                kept.append(earlier)
-                continue
-            graph.remove(quad)
-            if all(reading.file_hash != earlier.file_hash for reading in arrived):  # so that the file can come back
-                source = minted(self._base, "source", earlier.file_hash)
-                for mark in list(graph.quads_for_pattern(source, None, None, PROVENANCE)):
-                    graph.remove(mark)
-        graph.extend(Quad(record, PIR.reading, literal, PROVENANCE) for literal in stored)
-        return kept
-
-    def _take_ledger(self, record: NamedNode) -> Ledger:
-        for quad in list(self._graph.quads_for_pattern(record, PIR.ledger, None, PROVENANCE)):
-            self._graph.remove(quad)
-            return msgspec.json.decode(quad.object.value, type=Ledger)  # type: ignore[union-attr]
-        return Ledger()
-
-    def _restate(self, stem: str, arrived: Sequence[Document]) -> None:
-        graph, record = self._graph, minted(self._base, "record", stem)
-        stated = [
-            Statements(self._base, publication, self._describe(publication.document), self._hierarchy)
-            for publication in publications(self._kept_readings(record, arrived))
-        ]
-        old = self._take_ledger(record)
+    def restate(
+        self, record: NamedNode, readings: Sequence[Document], overruling: tuple[NamedNode, NamedNode] | None = None
+    ) -> None:
+        """`overruling` is a subject and a property whose correction is newer than any edit by SPARQL."""
+        graph, published = self._graph, publications(readings)
+        standing = [correction for _, correction, stands in corrections.of_record(graph, record) if stands]
+        stated = [Statements(self._base, one, self._describe(one.document), standing) for one in published]
+        ledgers = values_of(graph, record, PIR.ledger, PROVENANCE)
+        old = msgspec.json.decode(ledgers[0].value, type=Ledger) if ledgers else Ledger()
         quads = dict.fromkeys(quad for statements in stated for quad in statements.own)
         subjects = {quad.subject.value for quad in quads}  # type: ignore[union-attr]
         anchors = {anchor: iri for statements in stated for anchor, iri in statements.anchors.items()}
-        moved = _moves(old, anchors, subjects)
+        moved = moves(old, anchors, subjects)
         aliases = {was: moved.get(now, now) for was, now in old.aliases.items()} | moved
         if len(stated) == 1:  # citations often lack the kind code
-            aliases[minted(self._base, "document", stem).value] = stated[0].node.value
-        aliases = {was: now for was, now in aliases.items() if was not in subjects}
+            aliases[minted(self._base, "document", stem_of(readings[0])).value] = stated[0].node.value
+        aliases = {was: now for was, now in aliases.items() if was not in subjects and now in subjects}
         quads |= dict.fromkeys(alias(was, now) for was, now in aliases.items())
-        ledger = Ledger(sorted(subjects | aliases.keys()), b"".join(sorted(map(_digest, quads))), anchors, aliases)
+        ledger = Ledger(sorted(subjects | aliases.keys()), digests(quads), anchors, aliases)
 
         present = {
             quad for iri in old.subjects for quad in graph.quads_for_pattern(NamedNode(iri), None, None, DEFAULT)
         }
-        present = {quad for quad in present if quad.predicate != PIR.family}
-        wanted = _with_edits(quads, present, old, moved) if old.subjects else set(quads)
-        for quad in present - wanted:
-            graph.remove(quad)
+        said = {quad for quad in present if not self._derived.holds(quad)}
+        wanted = with_edits(quads, said, old, moved) if old.subjects else set(quads)
+        if overruling:
+            slot = NamedNode(moved.get(overruling[0].value, overruling[0].value)), overruling[1]
+            wanted = {quad for quad in wanted if (quad.subject, quad.predicate) != slot}
+            wanted |= {quad for quad in quads if (quad.subject, quad.predicate) == slot}
+        self.moved |= moved
+        images = {image for reading in readings for image in reading.images}
+        images |= {figure.image for correction in standing for figure in correction.figures}
+        wanted |= self._derived.carried_over(present, wanted, moved, images)
+        remove_all(graph, present - wanted)
         shared = {quad for statements in stated for quad in statements.shared if quad not in graph}
-        graph.extend([*(wanted - present), *shared, Quad(record, PIR.ledger, _json(ledger), PROVENANCE)])
-        self.touched |= {quad.subject for quad in (present ^ wanted) | shared}  # type: ignore[misc]
+        graph.extend([*(wanted - present), *shared])
+        set_values(graph, record, PIR.ledger, [json_literal(ledger)] * bool(readings), PROVENANCE)
+        self.touched |= {quad.subject for quad in (present ^ wanted) | shared}
+        self.figures |= {quad.subject for quad in wanted if quad.object == PIR.Figure}
         for iri in set(old.subjects) - subjects:
-            for quad in list(graph.quads_for_pattern(NamedNode(iri), PIR.family, None, DEFAULT)):
-                graph.remove(quad)
-        for statements in stated:
+            remove_all(graph, graph.quads_for_pattern(NamedNode(iri), None, None, PROVENANCE))
+        for publication, statements in zip(published, stated, strict=True):
             join_family(graph, self._base, statements.node)
-
-
-def _moves(old: Ledger, anchors: dict[str, str], subjects: set[str]) -> dict[str, str]:
-    """The new IRI of each thing that has lost its old one."""
-    moved = {was: anchors[anchor] for anchor, was in old.anchors.items() if anchor in anchors and was not in subjects}
-    for was in sorted(set(old.subjects) - subjects - moved.keys() - old.aliases.keys()):
-        owner = was
-        while owner and owner not in moved:
-            owner = owner.rpartition("/")[0]
-        if owner and (now := moved[owner] + was[len(owner) :]) in subjects:
-            moved[was] = now
-    return moved
-
-
-def _with_edits(quads: Iterable[Quad], present: set[Quad], old: Ledger, moved: dict[str, str]) -> set[Quad]:
-    """The machine's new statements, less those that a person deleted or overruled, and with those that a person
-    added."""
-    said = {old.digests[i : i + DIGEST_BYTES] for i in range(0, len(old.digests), DIGEST_BYTES)}
-    deleted = said - set(map(_digest, present))
-    added = set()
-    for quad in present:
-        if _digest(quad) not in said:
-            iri = quad.subject.value  # type: ignore[union-attr]
-            added.add(Quad(NamedNode(moved.get(iri, iri)), quad.predicate, quad.object))
-    overruled = {(quad.subject, quad.predicate) for quad in added if quad.predicate in SINGLE_VALUED}
-    former = {NamedNode(now): NamedNode(was) for was, now in moved.items()}
-    return added | {
-        quad
-        for quad in quads
-        if (quad.subject, quad.predicate) not in overruled
-        and not (deleted and {_digest(quad), _digest(quad, former.get(quad.subject))} & deleted)  # type: ignore[arg-type]
-    }
+            self._record_steps(statements.node, publication, record)

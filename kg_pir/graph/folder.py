@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from kg_pir.errors import StoreError
+from kg_pir.model import Picture
 
 FORMAT = 1
 
@@ -150,7 +151,15 @@ class Folder:
     def image(self, digest: str) -> Path:
         return self.path / "images" / digest[:2] / f"{digest}.png"
 
-    def keep_image(self, digest: str, png: bytes) -> None:
-        if not (path := self.image(digest)).exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(path, png)
+    def thumbnail(self, digest: str) -> Path:
+        return self.path / "thumbnails" / digest[:2] / f"{digest}.png"
+
+    def keep_image(self, digest: str, picture: Picture) -> None:
+        for path, content in ((self.image(digest), picture.png), (self.thumbnail(digest), picture.thumbnail)):
+            if content and not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_whole(path, content)
+
+    def delete_image(self, digest: str) -> None:
+        self.image(digest).unlink(missing_ok=True)
+        self.thumbnail(digest).unlink(missing_ok=True)

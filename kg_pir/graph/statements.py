@@ -2,29 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 
 from pyoxigraph import Literal, NamedNode, Quad
 
 from kg_pir import labels
+from kg_pir.captions.extraction import statement_of
+from kg_pir.captions.parsing import parse_caption
 from kg_pir.classification import lineage
-from kg_pir.graph.ontology import Hierarchy
-from kg_pir.graph.terms import classification_node, descriptor_literal, minted
-from kg_pir.graph.vocabulary import DCTERMS, PIR, RDF, RDFS, SKOS, XSD
+from kg_pir.correcting import corrected
+from kg_pir.graph.terms import classification_node, decimal_literal, image_node, minted, region_literal
+from kg_pir.graph.vocabulary import DCTERMS, OWL, PIR, RDF, RDFS, SKOS, XSD
 from kg_pir.merging import PlacedFigure, PlacedSheet, Publication, described_labels, placed_figures, placed_sheets
-from kg_pir.model import Box, Caption, Description
+from kg_pir.model import Caption, Correction, Description
 
-# The confidence of a class that only the kind of document suggests.
-DESIGN_PATENT_CONFIDENCE = 0.6
-
-
-def _decimal(value: float) -> Literal:
-    return Literal(f"{round(value, 2):g}", datatype=XSD.decimal)
-
-
-def _region(box: Box) -> Literal:
-    return Literal("pct:" + ",".join(f"{round(value, 2):g}" for value in (box.left, box.top, box.width, box.height)))
+EPO = "http://data.epo.org/linked-data/"
 
 
 @lru_cache(maxsize=4096)
@@ -35,14 +30,23 @@ def _places(base: str, scheme: str, code: str) -> tuple[list[NamedNode], list[Qu
     quads = [Quad(node, SKOS.broader, above) for node, above in zip(nodes, nodes[1:], strict=False)]  # noqa: RUF007
     for node, place in zip(nodes, codes, strict=True):
         quads += [Quad(node, RDF.type, PIR.Classification), Quad(node, SKOS.notation, Literal(place))]
+        if scheme == "ipc":
+            quads.append(Quad(node, SKOS.exactMatch, NamedNode(f"{EPO}def/ipc/{node.value.rpartition('/')[2]}")))
     return nodes, quads
 
 
 class Statements:
     """What is said of one publication (`own`), and of the parties and codes that it shares with others (`shared`)."""
 
-    def __init__(self, base: str, publication: Publication, description: Description, hierarchy: Hierarchy) -> None:
-        self._base, self._publication, self._description, self._hierarchy = base, publication, description, hierarchy
+    def __init__(
+        self, base: str, publication: Publication, description: Description, corrections: Sequence[Correction]
+    ) -> None:
+        self._base, self._publication, self._description, self._corrections = (
+            base,
+            publication,
+            description,
+            corrections,
+        )
         self._document = publication.document
         self.node = minted(base, "document", publication.key)
         self.own: list[Quad] = []
@@ -69,6 +73,12 @@ class Statements:
         self._say(node, PIR.sourceName, *(Literal(reading.file_name) for reading in self._publication.readings))
         if document.number:
             self._say(node, PIR.number, Literal(str(document.number)))
+            if document.number.office == "EP" and document.number.kind:
+                self._say(
+                    node,
+                    OWL.sameAs,
+                    NamedNode(f"{EPO}data/publication/EP/{document.number.serial}/{document.number.kind}/-"),
+                )
         for predicate, texts in (
             (DCTERMS.title, document.titles),
             (DCTERMS.abstract, document.abstracts),
@@ -115,9 +125,9 @@ class Statements:
     def _drawings(self) -> None:
         description = self._description
         sets = placed_sheets(self._publication)
-        for placed_sheet in (placed for run in sets for placed in run):
+        for placed_sheet in chain(*sets):
             self._sheet(placed_sheet)
-        shown = placed_figures(sets, description)
+        shown = corrected(placed_figures(sets, description), chain(*sets), self._corrections)
         told = {
             placed.key: described_labels(placed.figure.label, description) for placed in shown if placed.figure.label
         }
@@ -134,9 +144,25 @@ class Statements:
         self._figures |= {label: self._under("figure", label) for label in [*told, *unshown]}
         for placed in shown:
             self._shown(placed)
-            self._figure(placed.key, placed.figure.label, told.get(placed.key, []), placed.figure.words)
+            self._figure(
+                placed.key,
+                placed.figure.label,
+                told.get(placed.key, []),
+                placed.figure.words,
+                self._overrides(placed.key) | placed.overrides,
+            )
         for label in unshown:
-            self._figure(label, label, [label], "")
+            self._figure(label, label, [label], "", self._overrides(label))
+
+    def _overrides(self, label: str) -> dict[str, str]:
+        """What people said of a figure while no sheet showed it."""
+        return {
+            correction.kind: correction.value
+            for correction in self._corrections
+            if not correction.sheet
+            and correction.label == label
+            and self._publication.key.startswith(correction.document)
+        }
 
     def _sheet(self, placed: PlacedSheet) -> None:
         node = self._under("sheet", placed.key)
@@ -146,45 +172,49 @@ class Statements:
         self._say(node, PIR.sourceName, *map(Literal, placed.file_names))
         self._say(node, PIR.page, Literal(placed.sheet.page))
         self._say(node, PIR.rotation, Literal(placed.sheet.rotation))
+        self._say(node, PIR.sheetImage, image_node(self._base, placed.sheet.image))
 
     def _shown(self, placed: PlacedFigure) -> None:
         node, figure = self._under("figure", placed.key), placed.figure
-        self.anchors[placed.anchor] = node.value
+        self.anchors |= dict.fromkeys((placed.anchor, *placed.absorbed), node.value)
         self._say(node, PIR.sheet, self._under("sheet", placed.sheet.key))
-        self._say(node, PIR.region, _region(figure.region))
-        self._say(node, PIR.image, minted(self._base, "image", f"{figure.image}.png"))
+        self._say(node, PIR.region, region_literal(figure.region))
+        self._say(node, PIR.image, image_node(self._base, figure.image))
         if figure.label:
-            self._say(node, PIR.labelConfidence, _decimal(figure.label_confidence))
+            self._say(node, PIR.labelConfidence, decimal_literal(figure.label_confidence))
         if figure.words:
             self._say(node, PIR.text, self._words(figure.words))
-        for name, value in figure.descriptors.items():
-            self._say(node, PIR[name], descriptor_literal(name, value))
+        if figure.rotation is not None:
+            self._say(node, PIR.rotation, Literal(figure.rotation))
         for sign in figure.numerals:
             part = self._under("figure", placed.key, "part", sign.text)
             self._say(node, PIR.part, part)
             self._say(part, RDF.type, PIR.Part)
             self._say(part, PIR.numeral, Literal(sign.text))
-            self._say(part, PIR.region, _region(sign.box))
+            self._say(part, PIR.region, region_literal(sign.box))
             if name := self._description.part_names.get(sign.text, ""):
                 self._say(part, PIR.name, self._words(name))
 
-    def _figure(self, key: str, label: str | None, told: list[str], words: str) -> None:
+    def _figure(self, key: str, label: str | None, told: list[str], words: str, overrides: dict[str, str]) -> None:
         node, description = self._under("figure", key), self._description
         self._say(node, PIR.document, self.node)
         if label:
             self.anchors[f"label-{self._publication.readings[0].file_hash[:12]}-{key}"] = node.value
             self._say(node, PIR.label, Literal(label))
         captions = [description.captions[name] for name in told]
+        if "caption" in overrides:
+            parsed = parse_caption(label or "", statement_of(overrides["caption"]), self._document.language)
+            subjects = [*parsed.depicts, *(other.subject for other in captions)]
+            captions = [replace(parsed, subject=next(iter(subjects), None))] * bool(parsed.text)
         caption = captions[0] if captions else None
         if caption:
             self._say(node, PIR.caption, self._words(" ".join(dict.fromkeys(other.text for other in captions))))
             self.own += self._parse(node, caption)
         if (caption and caption.prior_art) or re.search(r"(?im)^\W*(prior|related)\s*art\W*$", words):
             self._say(node, PIR.isPriorArt, Literal(True))
-        category, confidence = self._category(caption)
-        self._say(node, RDF.type, *self._hierarchy.lineage(category))
-        self._say(node, PIR.category, NamedNode(category))
-        self._say(node, PIR.categoryConfidence, _decimal(confidence))
+        self._say(node, RDF.type, PIR.Figure, *[PIR.Trademark] * self._document.is_trademark)
+        if "class" in overrides:
+            self._say(node, PIR.correctedCategory, NamedNode(overrides["class"]))
         for position in {
             n for name in {*told, *labels.members(label or "")} for n in description.mentions.get(name, ())
         }:
@@ -194,16 +224,6 @@ class Statements:
             self._say(paragraph, PIR.document, self.node)
             self._say(paragraph, PIR.position, Literal(position + 1))
             self._say(paragraph, PIR.text, self._words(self._document.description[position]))
-
-    def _category(self, caption: Caption | None) -> tuple[str, float]:
-        number = self._document.number
-        if self._document.is_trademark:
-            return PIR.Trademark.value, 1.0
-        if caption and caption.category:
-            return caption.category, caption.confidence
-        if number and number.stem.startswith("USD"):
-            return PIR.TechnicalDrawing.value, DESIGN_PATENT_CONFIDENCE
-        return PIR.Figure.value, 0.0
 
     def _parse(self, figure: NamedNode, caption: Caption) -> Iterator[Quad]:
         subjects = [caption.subject] if caption.subject else []
@@ -219,9 +239,6 @@ class Statements:
         parse = NamedNode(figure.value + "/parse")
         yield Quad(figure, PIR.parse, parse)
         yield Quad(parse, RDF.type, PIR.CaptionParse)
-        if caption.category and caption.cue:
-            yield Quad(parse, PIR.decidingWords, self._words(caption.cue))
-            yield Quad(parse, PIR.suggests, NamedNode(caption.category))
         for position, dependency in enumerate(caption.dependencies, 1):
             word = NamedNode(f"{parse.value}/{position}")
             yield Quad(parse, PIR.word, word)

@@ -1,5 +1,7 @@
 """The namespaces, and the terms that the code names."""
 
+from typing import Any
+
 from pyoxigraph import DefaultGraph, NamedNode
 
 
@@ -29,3 +31,14 @@ PREFIXES = {
 PIR, TEXT, RDF, RDFS, OWL, XSD, SKOS, DCTERMS, PROV = map(Namespace, PREFIXES.values())
 DEFAULT = DefaultGraph()
 PROVENANCE = NamedNode("https://w3id.org/kg-pir/graph/provenance")
+CORRECTIONS = NamedNode("https://w3id.org/kg-pir/graph/corrections")
+# Each extension of the ontology is kept in a graph whose name starts so.
+EXTENSIONS = "https://w3id.org/kg-pir/graph/extension/"
+
+
+def short(term: Any) -> str:
+    """A term for a message: an IRI with its prefix, if it has one."""
+    for name, start in PREFIXES.items() if isinstance(term, NamedNode) else ():
+        if term.value.startswith(start):
+            return f"{name}:{term.value.removeprefix(start)}"
+    return str(term)

@@ -25,6 +25,9 @@ class Hits(NamedTuple):
     costs: np.ndarray
     subject: Callable[[int], str]
 
+    def subjects(self) -> list[str]:
+        return list(map(self.subject, range(len(self.keys))))
+
 
 class Ranking(Protocol):
     @property

@@ -1,32 +1,35 @@
-"""One piece of a vector index: memory-mapped arrays that never change, and a list of the rows since deleted."""
+"""An index as a list of segments: memory-mapped arrays that never change, each with a list of the rows since deleted.
 
-import mmap
+A write marks rows dead and adds a segment, and segments of like size are merged, so that the cost of a write follows
+its own size.
+"""
+
+import json
 import secrets
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from kg_pir.graph.folder import sync
+from kg_pir.descriptors.versions import Version
+from kg_pir.graph.folder import sync, write_whole
 from kg_pir.indexes.keys import keys_of, runs
 
-# The tag of rows whose value is malformed or of another version.
-IRREGULAR = 0
-# Components: one cache line. A scan is bound by memory, and these few, chosen for their spread, rule out most rows.
-HEAD = 64
-# Rows. A segment with fewer is scanned sooner than its clusters could be consulted.
-CLUSTERED = 200_000
 NO_ROWS = np.zeros(0, np.int64)
-_ARRAYS = ("keys", "matrix", "columns", "head", "names", "ends", "tags", "tagged")
 
 
 class Row(NamedTuple):
     subject: str
-    vector: bytes | None
-    tags: Sequence[int]  # the keys of its classes and its document
+    value: bytes | None  # None if it is malformed or of another version
+    tags: Sequence[int] = ()  # the keys of its classes and its document
+
+
+def places(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Every place at which one of the keys stands."""
+    return runs(np.searchsorted(sorted_keys, keys), np.searchsorted(sorted_keys, keys, "right"))
 
 
 def _save(folder: Path, **arrays: np.ndarray) -> str:
@@ -37,92 +40,102 @@ def _save(folder: Path, **arrays: np.ndarray) -> str:
     return name
 
 
-def _places(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Every place at which one of the keys stands."""
-    return runs(np.searchsorted(sorted_keys, keys), np.searchsorted(sorted_keys, keys, "right"))
-
-
 class Segment:
     """Rows stand in the order of their subjects' keys."""
 
+    LARGEST: ClassVar[int] = 1 << 31  # rows, all of which are in memory while a segment is written
+
     def __init__(self, folder: Path, name: str, deletions: str | None = None) -> None:
         self.folder, self.name, self.deletions = folder, name, deletions
-        self.keys, self.matrix, self.columns, self.head, self._names, self._ends, self._tags, self._tagged = (
-            np.asarray(np.load(folder / f"{name}.{part}.npy", mmap_mode="r")) for part in _ARRAYS
-        )
-        clustering = (folder / f"{name}.{part}.npy" for part in ("centres", "rings", "members", "ringed"))
-        self.clustering = [np.asarray(np.load(path, mmap_mode="r")) for path in clustering if path.exists()]
+        self.arrays = {
+            path.suffixes[0][1:]: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob(f"{name}.*")
+        }
+        self.keys, self._names, self._ends = (self.arrays[part] for part in ("keys", "names", "ends"))
         self.dead = np.load(folder / f"{deletions}.dead.npy") if deletions else NO_ROWS
         self.alive = len(self.keys) - len(self.dead)
 
+    @staticmethod
+    def laid_out(rows: list[Row], version: Version) -> dict[str, np.ndarray]:
+        """The arrays that are particular to this kind of segment."""
+        raise NotImplementedError
+
+    def rows(self) -> Iterator[Row]:
+        """Those that are alive."""
+        raise NotImplementedError
+
+    @property
+    def irregular(self) -> np.ndarray:
+        """The rows, dead or alive, whose value is malformed or of another version."""
+        raise NotImplementedError
+
     @classmethod
-    def written(cls, folder: Path, rows: list[Row], length: int) -> "Segment":
+    def written(cls, folder: Path, rows: list[Row], version: Version) -> Self:
         keys = keys_of(row.subject for row in rows)
         order = np.argsort(keys, kind="stable")
         rows = [rows[i] for i in order.tolist()]
-        held = [{*row.tags} if row.vector else {*row.tags, IRREGULAR} for row in rows]
-        tags = np.array([tag for own in held for tag in own], np.int64)
-        by_tag = np.argsort(tags, kind="stable")
         names = [row.subject.encode() for row in rows]
-        matrix = np.frombuffer(b"".join(row.vector or bytes(length) for row in rows), np.uint8).reshape(-1, length)
-        columns = np.argsort(-matrix[:: 1 + len(matrix) // 10_000].std(axis=0))[:HEAD]
-        head, clustering = matrix.take(columns, axis=1), {}
-        if len(rows) >= CLUSTERED:
-            from kg_pir.indexes.clusters import clustered  # Numba takes half a second to load
-
-            clustering = clustered(matrix, head)
-        name = _save(
-            folder,
-            keys=keys[order],
-            matrix=matrix,
-            columns=columns,
-            head=head,
-            names=np.frombuffer(b"".join(names), np.uint8),
-            ends=np.cumsum([0, *map(len, names)]),
-            tags=tags[by_tag],
-            tagged=np.repeat(np.arange(len(rows)), list(map(len, held)))[by_tag],
-            **clustering,
-        )
-        return cls(folder, name)
+        common = {"names": np.frombuffer(b"".join(names), np.uint8), "ends": np.cumsum([0, *map(len, names)])}
+        return cls(folder, _save(folder, keys=keys[order], **common, **cls.laid_out(rows, version)))
 
     @cached_property
-    def repeats_a_subject(self) -> bool:
-        return bool(np.any(self.keys[1:] == self.keys[:-1]))
+    def living(self) -> np.ndarray:
+        """Whether each row is alive."""
+        living = np.ones(len(self.keys), bool)
+        living[self.dead] = False
+        return living
 
-    def map_pages(self) -> None:
-        """Touches what searches read here and there, so that none of them waits for page faults."""
-        for array in (
-            *self.clustering,
-            self.head,
-            self.matrix,
-            self.keys,
-            self._names,
-            self._ends,
-            self._tags,
-            self._tagged,
-        ):
-            array.reshape(-1)[:: mmap.PAGESIZE // array.itemsize].sum()
-
-    def without(self, keys: np.ndarray) -> "Segment":
+    def without(self, keys: np.ndarray) -> Self:
         dead = np.union1d(self.dead, self.find(keys))
-        return Segment(self.folder, self.name, _save(self.folder, dead=dead)) if len(dead) > len(self.dead) else self
+        return type(self)(self.folder, self.name, _save(self.folder, dead=dead)) if len(dead) > len(self.dead) else self
 
     def subject(self, row: int) -> str:
         return self._names[self._ends[row] : self._ends[row + 1]].tobytes().decode()
 
     def find(self, keys: np.ndarray) -> np.ndarray:
         """The rows of these sorted, distinct keys, in order."""
-        return _places(self.keys, keys)
+        return places(self.keys, keys)
 
-    def with_any(self, tags: np.ndarray) -> np.ndarray:
-        """The rows that have one of these tags, in order."""
-        if len(tags) == 1:
-            return self._tagged[np.searchsorted(self._tags, tags[0]) : np.searchsorted(self._tags, tags[0], "right")]
-        return np.unique(self._tagged[_places(self._tags, tags)])
 
-    def rows(self) -> Iterator[Row]:
-        tags = defaultdict(list)
-        for row, tag in zip(self._tagged.tolist(), self._tags.tolist(), strict=True):
-            tags[row].append(tag)
-        for row in np.setdiff1d(np.arange(len(self.keys)), self.dead).tolist():
-            yield Row(self.subject(row), None if IRREGULAR in tags[row] else self.matrix[row].tobytes(), tags[row])
+S = TypeVar("S", bound=Segment)
+
+
+class Index(Generic[S]):
+    """One descriptor of every figure."""
+
+    def __init__(self, folder: Path, version: Version, kind: type[S]) -> None:
+        self.folder, self.version, self._kind = folder, version, kind
+        manifest = folder / "manifest.json"
+        self.segments = (
+            [kind(folder, *names) for names in json.loads(manifest.read_bytes())] if manifest.exists() else []
+        )
+
+    @property
+    def size(self) -> int:
+        return sum(segment.alive for segment in self.segments)
+
+    def keys(self, regular: bool = False) -> np.ndarray:
+        """Of the subjects, or of only those whose value is of this version."""
+        found = [NO_ROWS]
+        for segment in self.segments:
+            kept = segment.living.copy()
+            kept[segment.irregular if regular else NO_ROWS] = False
+            found.append(segment.keys[kept])
+        return np.concatenate(found)
+
+    def replace(self, keys: np.ndarray | None, new: Iterable[Row]) -> None:
+        """Drops the subjects with these keys, or all if there are none given, and adds the rows."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        old = [] if keys is None else [segment.without(np.unique(keys)) for segment in self.segments]
+        segments = [segment for segment in old if segment.alive > len(segment.dead)]
+        pending = chain(new, *(segment.rows() for segment in old if segment not in segments))
+        while rows := list(islice(pending, self._kind.LARGEST)):
+            while segments and segments[-1].alive <= min(2 * len(rows), self._kind.LARGEST - len(rows)):
+                rows += segments.pop().rows()
+            segments.append(self._kind.written(self.folder, rows, self.version))
+        self.segments = segments
+        names = [(segment.name, segment.deletions) for segment in self.segments]
+        write_whole(self.folder / "manifest.json", json.dumps(names).encode())
+        used = {"manifest", *(name for pair in names for name in pair)}
+        for file in self.folder.iterdir():
+            if file.name.partition(".")[0] not in used:
+                file.unlink()

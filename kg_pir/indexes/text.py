@@ -1,6 +1,5 @@
 """The inverted index: one tantivy document for each literal of a searchable property."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -13,6 +12,7 @@ from tantivy import Occur, Query
 
 from kg_pir.graph.vocabulary import DCTERMS, PIR, RDFS, SKOS
 from kg_pir.indexes.keys import Hits, keys_of
+from kg_pir.words import OTHER, STEMMERS, WHOLE, analyser, form_of, prepared
 
 # The searchable properties, and the name of each in the index.
 PROPERTIES = {
@@ -26,36 +26,8 @@ PROPERTIES = {
     SKOS.prefLabel: "prefLabel",
     SKOS.altLabel: "altLabel",
 }
-STEMMERS = {"en": "english", "de": "german", "fr": "french"}
-# Text in other languages goes here, unstemmed. So does all text a second time, for truncation to work on.
-OTHER, WHOLE = "other", "whole"
-# Chinese, Japanese and Korean are indexed sign by sign, and a word is searched as a phrase.
-_TOKEN = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]|[\p{L}\p{N}&&[^\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]]+"
-_PLURAL_OF_S = re.compile(r"(?i)(lens|\bgas|\bbus|bias|canvas|alias|iris|atlas)s?es\b")
 # Bytes for the writer's buffer. A rebuild gets more, and so leaves fewer segments for each search to consult.
 HEAP, REBUILD_HEAP = 50_000_000, 1_000_000_000
-
-
-@cache
-def analyser(form: str) -> tantivy.TextAnalyzer:
-    tokenizer = tantivy.Tokenizer.simple() if form in STEMMERS else tantivy.Tokenizer.regex(_TOKEN)
-    builder = (
-        tantivy.TextAnalyzerBuilder(tokenizer).filter(tantivy.Filter.remove_long(80)).filter(tantivy.Filter.lowercase())
-    )
-    if form in STEMMERS:
-        builder = builder.filter(tantivy.Filter.stemmer(STEMMERS[form]))
-    return builder.filter(tantivy.Filter.ascii_fold()).build()
-
-
-def prepared(text: str, form: str) -> str:
-    """The English stemmer takes the s of "lens" for a plural, and so would never match it with "lenses"."""
-    return _PLURAL_OF_S.sub(r"\1", text) if form == "en" and "ses" in text.lower() else text
-
-
-def form_of(language: str | None) -> str:
-    """Text with no language tag is taken for English."""
-    language = (language or "en").partition("-")[0]
-    return language if language in STEMMERS else OTHER
 
 
 @cache

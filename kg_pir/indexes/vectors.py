@@ -1,25 +1,18 @@
-"""One descriptor of every figure, with each figure's classes and document, searched exactly by L1 distance.
+"""One descriptor of every figure, with each figure's classes and document, searched exactly by L1 distance."""
 
-The index is a list of segments. A write marks rows dead and adds a segment, and segments of like size are merged, so
-that the cost of a write follows its own size.
-"""
-
-import base64
-import binascii
-import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
-from pyoxigraph import Literal
 
 from kg_pir.descriptors.versions import Version
-from kg_pir.graph.folder import write_whole
 from kg_pir.graph.vocabulary import PIR, RDF
 from kg_pir.indexes.keys import Hits, keys_of
-from kg_pir.indexes.segments import IRREGULAR, NO_ROWS, Row, Segment
+from kg_pir.indexes.matrices import Matrix
+from kg_pir.indexes.segments import NO_ROWS, Index
 
 # The properties by whose values a search can be narrowed within the index.
 TAGGING = (RDF.type, PIR.document)
@@ -27,21 +20,12 @@ TAGGING = (RDF.type, PIR.document)
 FAR = np.iinfo(np.uint16).max
 # The share of rows below which picking them out is quicker than reading all in turn.
 SPARSE = 0.2
+# The highest score of a figure that a method has not weighed, and the lowest of one that it has.
+UNWEIGHED = 0.1
 
 
 def tags_of(predicate: str, objects: Iterable[str]) -> np.ndarray:
     return keys_of(predicate + term for term in objects)
-
-
-def vector_of(value: object, version: Version) -> bytes | None:
-    """The bytes of a literal of this version, or None."""
-    if isinstance(value, Literal) and value.datatype == PIR[version.datatype]:
-        try:
-            vector = base64.b64decode(value.value, validate=True)
-        except (binascii.Error, ValueError):
-            return None
-        return vector if len(vector) == version.length else None
-    return None
 
 
 def _positions(rows: np.ndarray, among: np.ndarray | None) -> np.ndarray:
@@ -73,55 +57,38 @@ def _smallest(values: np.ndarray, count: int) -> np.ndarray:
         rank *= 2
 
 
-class VectorIndex:
+class VectorIndex(Index[Matrix]):
     def __init__(self, folder: Path, version: Version) -> None:
-        self.folder, self.version = folder, version
-        manifest = folder / "manifest.json"
-        self.segments = (
-            [Segment(folder, *names) for names in json.loads(manifest.read_bytes())] if manifest.exists() else []
-        )
-
-    @property
-    def size(self) -> int:
-        return sum(segment.alive for segment in self.segments)
+        super().__init__(folder, version, Matrix)
 
     @property
     def has_one_each(self) -> bool:
         """Whether no subject has two descriptors."""
         return not any(segment.repeats_a_subject for segment in self.segments)
 
-    def nearest(self, examples: Sequence[bytes], cost: Callable[[np.ndarray], np.ndarray]) -> "Nearest":
+    def nearest(self, examples: Iterable[bytes | np.ndarray], cost: Callable[[np.ndarray], np.ndarray]) -> "Nearest":
         """The subjects by their L1 distance from the nearest example."""
-        vectors = [np.frombuffer(example, np.uint8) for example in examples]
-        return Nearest([_Part(segment, None, vectors) for segment in self.segments], cost)
+        vectors = [np.frombuffer(bytes(example), np.uint8) for example in examples]
+        return Nearest([_Part(segment, None, vectors, self.version.is_direction) for segment in self.segments], cost)
 
-    def replace(self, keys: np.ndarray | None, rows: list[Row]) -> None:
-        """Drops the subjects with these keys, or all if there are none given, and adds the rows."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        segments = []
-        for segment in [] if keys is None else [segment.without(np.unique(keys)) for segment in self.segments]:
-            if segment.alive > len(segment.dead):
-                segments.append(segment)
-            else:
-                rows += segment.rows()
-        while rows and segments and segments[-1].alive <= 2 * len(rows):
-            rows += segments.pop().rows()
-        self.segments = segments + ([Segment.written(self.folder, rows, self.version.length)] if rows else [])
-        names = [(segment.name, segment.deletions) for segment in self.segments]
-        write_whole(self.folder / "manifest.json", json.dumps(names).encode())
-        used = {"manifest", *(name for pair in names for name in pair)}
-        for file in self.folder.iterdir():
-            if file.name.partition(".")[0] not in used:
-                file.unlink()
+    def vectors_of(self, subjects: Sequence[str]) -> np.ndarray:
+        """A row for each subject, of zeros if it has no descriptor."""
+        keys, vectors = keys_of(subjects), np.zeros((len(subjects), self.version.length), np.uint8)
+        for segment in self.segments:
+            rows = np.searchsorted(segment.keys, keys).clip(max=len(segment.keys) - 1)
+            held = (segment.keys[rows] == keys) & segment.living[rows]
+            vectors[held] = segment.matrix[rows[held]]
+        return vectors
 
 
 @dataclass
 class _Part:
     """The rows of one segment that take part in a search: those chosen or, if None, all."""
 
-    segment: Segment
+    segment: Matrix
     chosen: np.ndarray | None
     examples: list[np.ndarray]
+    headless: bool  # whether the head would rule out too few rows to be worth reading
 
     @property
     def size(self) -> int:
@@ -130,19 +97,28 @@ class _Part:
     def among(self, rows: np.ndarray) -> "_Part":
         return replace(self, chosen=_common(self.chosen, rows))
 
+    def holds(self, keys: np.ndarray) -> np.ndarray:
+        """Those of these sorted, distinct keys that take part."""
+        return self.segment.keys[self._alive(self.segment.find(keys))]
+
     def _rows(self, places: np.ndarray) -> np.ndarray:
         return places if self.chosen is None else self.chosen[places]
 
     @cached_property
     def _irregular(self) -> np.ndarray:
-        return _positions(self.segment.with_any(np.array([IRREGULAR])), self.chosen)
+        return _positions(self.segment.irregular, self.chosen)
 
     @cached_property
     def _floors(self) -> np.ndarray:
         """The distance in the head's components, which the whole distance cannot be less than."""
         from kg_pir.indexes.scan import distances  # Numba takes half a second to load
 
-        floors = distances(self.segment.head, self.chosen, [example[self.segment.columns] for example in self.examples])
+        if self.headless:
+            floors = distances(self.segment.matrix, self.chosen, self.examples)
+        else:
+            floors = distances(
+                self.segment.head, self.chosen, [example[self.segment.columns] for example in self.examples]
+            )
         floors[self._irregular] = floors[_positions(self.segment.dead, self.chosen)] = FAR
         return floors
 
@@ -204,11 +180,16 @@ class Nearest:
     def size(self) -> int:
         return sum(part.size for part in self.parts)
 
-    def within(self, keys: np.ndarray) -> "Nearest":
+    def within(self, keys: np.ndarray) -> Self:
         keys = np.unique(keys)
         return replace(self, parts=[part.among(part.segment.find(keys)) for part in self.parts])
 
-    def with_any(self, tags: np.ndarray) -> "Nearest":
+    def without(self, keys: np.ndarray) -> Self:
+        return replace(
+            self, parts=[part.among(np.flatnonzero(~np.isin(part.segment.keys, keys))) for part in self.parts]
+        )
+
+    def with_any(self, tags: np.ndarray) -> Self:
         return replace(self, parts=[part.among(part.segment.with_any(tags)) for part in self.parts])
 
     def best(self, count: int) -> Hits:
@@ -220,3 +201,31 @@ class Nearest:
         order = np.lexsort((keys, distances))[:count]
         costs = np.where(distances[order] < 0, -np.inf, self.cost(distances[order]))
         return Hits(keys[order], costs, lambda i: found[owners[order[i]]][0].subject(rows[order[i]]))
+
+
+@dataclass
+class Promoted(Nearest):
+    """Some subjects by scores of their own, and after them all others by distance. A cost is minus a score."""
+
+    first: Hits
+
+    @classmethod
+    def over(cls, rest: Nearest, scores: Mapping[str, float]) -> "Promoted":
+        """The scores, and minus the costs of the rest, run from 0 to 1."""
+        subjects = sorted(scores, key=lambda subject: (-scores[subject], subject))
+        costs = np.array([-UNWEIGHED - (1 - UNWEIGHED) * scores[subject] for subject in subjects])
+        return cls(rest.parts, rest.cost, Hits(keys_of(subjects), costs, subjects.__getitem__))
+
+    def best(self, count: int) -> Hits:
+        first, keys = self.first, np.sort(self.first.keys)
+        ahead = np.flatnonzero(
+            np.isin(first.keys, np.concatenate([NO_ROWS, *(part.holds(keys) for part in self.parts)]))
+        )
+        ahead = ahead[:count]
+        rest = super().best(count + len(ahead)) if len(ahead) < count else Hits(NO_ROWS, NO_ROWS, str)
+        behind = np.flatnonzero(~np.isin(rest.keys, keys))[: count - len(ahead)]
+        return Hits(
+            np.append(first.keys[ahead], rest.keys[behind]),
+            np.append(first.costs[ahead], UNWEIGHED * rest.costs[behind]),
+            lambda i: first.subject(ahead[i]) if i < len(ahead) else rest.subject(behind[i - len(ahead)]),
+        )

@@ -1,5 +1,6 @@
 """A graph together with the indexes that agree with it."""
 
+import shutil
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
@@ -8,14 +9,17 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pyoxigraph import Literal, NamedNode, Quad, Store
 
-from kg_pir.descriptors.versions import VERSIONS
+from kg_pir.descriptors.versions import KEYPOINTS, VECTORS, VERSIONS
+from kg_pir.graph.terms import bytes_of
 from kg_pir.graph.vocabulary import DEFAULT, PIR
 from kg_pir.indexes.keys import keys_of
-from kg_pir.indexes.segments import Row
+from kg_pir.indexes.postings import KeypointIndex
+from kg_pir.indexes.segments import Index, Row
 from kg_pir.indexes.text import PROPERTIES, TextIndex
-from kg_pir.indexes.vectors import TAGGING, VectorIndex, tags_of, vector_of
+from kg_pir.indexes.vectors import TAGGING, VectorIndex, tags_of
 
 # A change to any other property leaves the indexes as they are.
 INDEXED = frozenset([*TAGGING, *PROPERTIES, *(PIR[name] for name in VERSIONS)])
@@ -31,12 +35,38 @@ class View:
 
     @cached_property
     def vectors(self) -> dict[str, VectorIndex]:
-        return {name: VectorIndex(self.folder / version.datatype, version) for name, version in VERSIONS.items()}
+        return {name: VectorIndex(self.folder / version.datatype, version) for name, version in VECTORS.items()}
+
+    @cached_property
+    def keypoints(self) -> KeypointIndex:
+        return KeypointIndex(self.folder / KEYPOINTS.datatype)
+
+    @property
+    def indexes(self) -> dict[str, Index[Any]]:
+        return {**self.vectors, KEYPOINTS.name: self.keypoints}
+
+    @cached_property
+    def lacking(self) -> dict[str, int]:
+        """For each descriptor, how many of the figures that have any descriptor have none of this version."""
+        held = {name: index.keys(regular=True) for name, index in self.indexes.items()}
+        every = [keys for index in self.indexes.values() if len(keys := index.keys())]
+        # Equal sums of keys mean equal sets, which spares sorting them in the usual case.
+        if len({(len(keys), keys.sum()) for keys in (*every, *held.values()) if len(keys)}) > 1:
+            every, held = [np.unique(np.concatenate(every))], {name: np.unique(keys) for name, keys in held.items()}
+        count = len(every[0]) if every else 0
+        return {name: count - len(keys) for name, keys in held.items()}
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the indexes are of this release's descriptors."""
+        return all(index.folder.exists() for index in self.indexes.values())
 
     def refresh(self, subjects: Collection[Any] | None) -> None:
         """Brings the indexes up to date for these subjects or, given None, for the whole graph."""
+        subjects = subjects if self.is_current else None
         if subjects is not None and not subjects:
             return
+        vars(self).pop("lacking", None)
         indexed = self.text.searcher.num_docs + sum(index.size for index in self.vectors.values())
         # Reading a whole property is several times as fast, for each statement, as looking subjects up.
         whole = subjects is None or len(subjects) > max(20_000, indexed)
@@ -56,10 +86,10 @@ class View:
         tags: dict[str, list[int]] = {}
         rows = {
             name: [
-                Row(subject := str(q.subject), vector_of(q.object, version), tags.setdefault(subject, []))
+                Row(subject := str(q.subject), bytes_of(q.object, version), tags.setdefault(subject, []))
                 for q in quads(PIR[name])
             ]
-            for name, version in VERSIONS.items()
+            for name, version in VECTORS.items()
         }
         for predicate in TAGGING if tags else ():
             # Statements come sorted by object, so one tag serves many.
@@ -69,6 +99,9 @@ class View:
                     tags.get(str(quad.subject), []).append(tag)
         for name, index in self.vectors.items():
             index.replace(keys, rows.pop(name))
+        self.keypoints.replace(keys, (Row(str(q.subject), bytes_of(q.object, KEYPOINTS)) for q in quads(PIR.keypoints)))
+        for stale in set(self.folder.glob("*-v*")) - {index.folder for index in self.indexes.values()}:
+            shutil.rmtree(stale)
 
 
 def _texts(quads: Iterable[Quad]) -> Iterator[tuple[str, NamedNode, Literal]]:

@@ -23,6 +23,7 @@ class Context:
     prologue: str = ""
     dataset: str = ""  # the FROM clauses
     steps: list[tuple[str, float]] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)  # what the asker should know of the answer
     _clock: float = field(default_factory=time.perf_counter)
 
     @property
@@ -35,6 +36,11 @@ class Context:
         now = time.perf_counter()
         self.steps.append((step, round(1000 * (now - self._clock), 3)))
         self._clock = now
+
+    def notice(self, message: str) -> None:
+        if message not in self.notices:
+            self.notices.append(message)
+            self.note(message)
 
     def run(self, statement: str) -> Any:
         return self.view.graph.query(

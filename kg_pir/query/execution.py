@@ -4,14 +4,17 @@ import contextlib
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
 import pyoxigraph as ox
 
-from kg_pir.errors import KgPirError, NotAcceptableError, NotFoundError, QueryError
+from kg_pir.descriptors.versions import KEYPOINTS
+from kg_pir.errors import KgPirError, NotAcceptableError, QueryError
 from kg_pir.graph.folder import Folder
-from kg_pir.graph.vocabulary import DEFAULT, PREFIXES
+from kg_pir.graph.vocabulary import PREFIXES
+from kg_pir.indexes.postings import Example
 from kg_pir.indexes.view import View
 from kg_pir.query.checks import check_contacts, check_depth, syntax_error
 from kg_pir.query.context import Context
@@ -44,6 +47,7 @@ def warm_up(path: Path) -> None:
         index.nearest([bytes(index.version.length)], lambda distance: distance).best(1)
         for segment in index.segments:
             segment.map_pages()
+    view.keypoints.search([Example.of(bytes(2 * KEYPOINTS.length))], 1)
 
 
 def graph_name(iri: str) -> ox.NamedNode:
@@ -141,7 +145,7 @@ def answer(view: View, request: Request) -> Answer:
             raise
     context.functions.raise_any_error()
     if not request.explain:
-        return result
+        return replace(result, notices=tuple(context.notices))
     context.note("evaluated the statement" + " plainly" * (statement is request.text))
     plan = {
         "planned": statement is not request.text,
@@ -154,16 +158,3 @@ def answer(view: View, request: Request) -> Answer:
 
 def answer_newest(path: Path, request: Request) -> Answer:
     return answer(newest(path), request)
-
-
-def dump(path: Path, target: Path, media_type: str, graph: str | None) -> None:
-    """Writes one graph ("" is the default one) or, given None, all that the format can hold."""
-    store, format_ = newest(path).graph, ox.RdfFormat.from_media_type(media_type)
-    assert format_
-    name = graph_name(graph) if graph else DEFAULT
-    if graph and not store.contains_named_graph(name):
-        raise NotFoundError(f"the store has no graph <{graph}>")
-    if graph is None and format_.supports_datasets:
-        store.dump(target, format_, prefixes=PREFIXES)
-    else:
-        store.dump(target, format_, from_graph=name, prefixes=PREFIXES)

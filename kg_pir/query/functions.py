@@ -11,10 +11,11 @@ from typing import Any, TypeVar
 import numpy as np
 from pyoxigraph import BlankNode, Literal, NamedNode, Store
 
-from kg_pir.descriptors.versions import VERSIONS, Version
+from kg_pir.descriptors.versions import VECTORS, Version
 from kg_pir.errors import QueryError
+from kg_pir.graph.access import resolved
 from kg_pir.graph.terms import descriptor_literal
-from kg_pir.graph.vocabulary import DEFAULT, OWL, PIR
+from kg_pir.graph.vocabulary import DEFAULT, PIR
 from kg_pir.query.images import QueryImages
 from kg_pir.query.tree import BLANK_NODE
 
@@ -41,7 +42,7 @@ class Measure:
 
 MEASURES = {
     PIR[name + ending]: Measure(version, ending == "Similarity")
-    for name, version in VERSIONS.items()
+    for name, version in VECTORS.items()
     for ending in ("Distance", "Similarity")
 }
 
@@ -64,7 +65,7 @@ class Functions:
     """The functions of one query. Oxigraph turns an exception into an unbound value, so errors are kept here."""
 
     def __init__(self, graph: Store, images: QueryImages) -> None:
-        self._graph, self._images = graph, images
+        self._graph, self.images = graph, images
         self._error: QueryError | None = None
         self._known: dict[tuple[Any, str], list[tuple[np.ndarray, NamedNode]]] = {}
         self.table: dict[NamedNode, Callable[..., Any]] = {
@@ -78,21 +79,18 @@ class Functions:
 
     def resolved(self, node: Any) -> Any:
         """The node or, if it is only an alias, what it stands for."""
-        first = next(self._graph.quads_for_pattern(node, None, None, DEFAULT), None)
-        if first is None:
+        if (meant := resolved(self._graph, node)) is None:
             raise QueryError(f"{node} is not in the store")
-        if first.predicate == OWL.sameAs and all(
-            q.predicate == OWL.sameAs for q in self._graph.quads_for_pattern(node, None, None, DEFAULT)
-        ):
-            return first.object if isinstance(first.object, NamedNode) else node
-        return node
+        return meant
 
     def descriptors(self, term: Any, version: Version) -> list[Any]:
         """A literal itself, or those of a figure or a query image."""
         if not isinstance(term, NamedNode | BlankNode):
             return [term]
-        if isinstance(term, NamedNode) and (figures := self._images.find(term.value)):
-            return [descriptor_literal(version.name, figure[version.name]) for figure in figures]
+        if isinstance(term, NamedNode) and (image := self.images.find(term.value)):
+            if version.name not in image.figures[0]:
+                raise QueryError(f"the query image has no pir:{version.name}: see the settings descriptors and models")
+            return [descriptor_literal(version.name, figure[version.name]) for figure in image.figures]
         return [
             quad.object for quad in self._graph.quads_for_pattern(self.resolved(term), PIR[version.name], None, DEFAULT)
         ]

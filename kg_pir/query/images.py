@@ -10,9 +10,9 @@ from pathlib import Path
 import msgspec
 
 from kg_pir.errors import QueryError
+from kg_pir.model import QueryImage
 
 PREFIX = "urn:kg-pir:query-image:"
-Described = list[dict[str, bytes]]  # the descriptors of each figure in an image
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,10 @@ class QueryImages:
     folder: Path  # one that only its owner can read
     seconds: float
 
-    def add(self, figures: Described) -> str:
+    def add(self, image: QueryImage) -> str:
         self.sweep()
         name = secrets.token_hex(16)
-        (self.folder / name).write_bytes(msgspec.msgpack.encode(figures))
+        (self.folder / name).write_bytes(msgspec.msgpack.encode(image))
         return PREFIX + name
 
     def _is_live(self, file: Path) -> bool:
@@ -35,12 +35,12 @@ class QueryImages:
                 if not self._is_live(file):
                     file.unlink()
 
-    def find(self, iri: str) -> Described | None:
+    def find(self, iri: str) -> QueryImage | None:
         """None if the IRI is not that of a query image."""
         if not iri.startswith(PREFIX):
             return None
         name = iri.removeprefix(PREFIX)
         with contextlib.suppress(FileNotFoundError):
             if re.fullmatch(r"[\da-f]{32}", name) and self._is_live(self.folder / name):
-                return msgspec.msgpack.decode((self.folder / name).read_bytes())
+                return msgspec.msgpack.decode((self.folder / name).read_bytes(), type=QueryImage)
         raise QueryError("the query image is unknown, or has expired (see the setting image_seconds): send it again")

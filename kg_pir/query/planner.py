@@ -7,18 +7,19 @@ statement's own functions, filters and order still decide the rows, so the answe
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, product
 from typing import Any
 
 from kg_pir.errors import QueryError
+from kg_pir.graph.terms import bytes_of
 from kg_pir.graph.vocabulary import PIR
 from kg_pir.indexes.keys import Ranking
-from kg_pir.indexes.vectors import vector_of
 from kg_pir.query import goals, joins, top
 from kg_pir.query.context import Context
 from kg_pir.query.deepening import Patterns
 from kg_pir.query.functions import decoded
-from kg_pir.query.searches import SimilarSearch, TextSearch, double
+from kg_pir.query.searches import TextSearch
+from kg_pir.query.similar import SimilarSearch
 from kg_pir.query.tree import (
     Bind,
     Element,
@@ -163,31 +164,26 @@ class Planner:
         return rows_of(self._cut(search, group, text.ranking, text.limit or 0, rows_of))
 
     def _similar(self, similar: SimilarSearch, search: Search, group: Sequence[Element], outer: Group) -> Table:
-        named = (similar.example,) * is_variable(similar.example)
-        examples = self._examples(similar.example, similar.variable, (*outer, *group))
-        if examples is None:
-            raise QueryError(
-                f"the example {similar.example} of pir:similarTo must be bound, to at most {MOST_EXAMPLES} values, "
-                f"by triples, VALUES or BIND that do not involve {similar.variable}"
-            )
-        rows: list[tuple[str, ...]] = []
-        for example in examples:
-
-            def rows_of(hits: Sequence[tuple[str, float]], example: Any = example) -> Table:
-                cells = (
-                    (subject, double(min(1, -cost)))[: len(search.outputs)] + (str(example),) * len(named)
-                    for subject, cost in hits
+        choices = []
+        for name in similar.parameters:
+            choices.append(self._examples(name, similar.variable, (*outer, *group)))
+            if choices[-1] is None or math.prod(len(values or ()) for values in choices) > MOST_EXAMPLES:
+                raise QueryError(
+                    f"the example {name} of pir:similarTo must be bound, to at most {MOST_EXAMPLES} values, "
+                    f"by triples, VALUES or BIND that do not involve {similar.variable}"
                 )
-                return Table(search.outputs + named, tuple(cells))
+        columns, rows = search.outputs + similar.parameters, list[tuple[str, ...]]()
+        for values in product(*(values or () for values in choices)):
 
-            if ranking := similar.ranking(example):
+            def rows_of(hits: Sequence[tuple[str, float]], values: Any = values) -> Table:
+                return Table(columns, tuple((*similar.cells(*hit), *map(str, values)) for hit in hits))
+
+            if ranking := similar.ranking(dict(zip(similar.parameters, values, strict=True))):
                 hits = self._cut(search, group, ranking, similar.limit, rows_of)
                 for subject in (subject for subject, cost in hits if cost == -math.inf):
-                    raise QueryError(
-                        f"{subject} has a pir:{similar.version.name} that is malformed or of another version"
-                    )
+                    raise QueryError(f"{subject} has a descriptor that is malformed or of another version")
                 rows += rows_of(hits).rows
-        return Table(search.outputs + named, tuple(rows))
+        return Table(columns, tuple(rows))
 
     def _examples(self, example: str, ranked: str, scope: Sequence[Element]) -> list[Any] | None:
         """Every value that an example can take, or None if it has too many, or none apart from the ranked variable."""
@@ -232,7 +228,7 @@ class Planner:
             if len(examples) == 1:  # every row would meet this, so say so now
                 raise
             return None
-        vectors = [vector_of(value, version) for values in described for value in values]
+        vectors = [bytes_of(value, version) for values in described for value in values]
         if None in vectors or not all(described):
             return None
         index = self._context.view.vectors[version.name]

@@ -40,3 +40,4 @@ class Request:
 class Answer:
     media_type: str
     body: bytes
+    notices: tuple[str, ...] = ()

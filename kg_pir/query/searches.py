@@ -1,4 +1,4 @@
-"""The search patterns, text:query and pir:similarTo: their arguments, and the rankings and rows that they give."""
+"""The search pattern text:query, and the checks of arguments that all search patterns share."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,35 +8,27 @@ from typing import Any
 import numpy as np
 from pyoxigraph import Literal, NamedNode
 
-from kg_pir.descriptors.versions import VERSIONS, Version
 from kg_pir.errors import QueryError
-from kg_pir.graph.vocabulary import DEFAULT, PIR, PREFIXES, RDF, XSD
+from kg_pir.graph.vocabulary import RDF, XSD, short
 from kg_pir.indexes.keys import keys_of
-from kg_pir.indexes.text import OTHER, PROPERTIES, STEMMERS, Matches, form_of
+from kg_pir.indexes.text import PROPERTIES, Matches
 from kg_pir.indexes.text_syntax import parse_text_search
-from kg_pir.indexes.vectors import Nearest, vector_of
 from kg_pir.query.context import Context
-from kg_pir.query.functions import Measure, decoded
 from kg_pir.query.tree import Search, Table, Triple, is_variable
-
-DEFAULT_METHOD = "ahdh"
+from kg_pir.words import OTHER, STEMMERS, form_of
 
 
 def double(value: float) -> str:
     return f"{value:.17e}"
 
 
-def _short(iri: NamedNode) -> str:
-    return next(f"{name}:{iri.value[len(start) :]}" for name, start in PREFIXES.items() if iri.value.startswith(start))
-
-
-def _count(term: Any, pattern: str) -> int:
+def whole_number(term: Any, pattern: str) -> int:
     if not (isinstance(term, Literal) and term.datatype == XSD.integer and term.value.isdecimal()):
         raise QueryError(f"the number of hits in {pattern} must be a whole number, not {term}")
     return int(term.value)
 
 
-def _check_outputs(outputs: Sequence[str], most: int, usage: str) -> None:
+def check_outputs(outputs: Sequence[str], most: int, usage: str) -> None:
     if not (0 < len(set(outputs)) == len(outputs) <= most and all(map(is_variable, outputs))):
         raise QueryError(f"the subject of a search pattern must be distinct variables: {usage}")
 
@@ -48,14 +40,14 @@ class TextSearch:
     )
 
     def __init__(self, search: Search, context: Context) -> None:
-        _check_outputs(search.outputs, 3, self.USAGE)
+        check_outputs(search.outputs, 3, self.USAGE)
         self.outputs, self.variable, self._context = search.outputs, search.outputs[0], context
         if any(map(is_variable, search.arguments)):
             raise QueryError(f"the arguments of text:query must be constants: {self.USAGE}")
         arguments = list(map(context.constant, search.arguments))
         self._properties = [term for term in arguments if isinstance(term, NamedNode)] or list(PROPERTIES)
         for unknown in set(self._properties) - PROPERTIES.keys():
-            raise QueryError(f"{unknown} has no text index; these have: {', '.join(map(_short, PROPERTIES))}")
+            raise QueryError(f"{unknown} has no text index; these have: {', '.join(map(short, PROPERTIES))}")
         literals = [term for term in arguments if isinstance(term, Literal)]
         if not literals or literals[0].datatype not in (XSD.string, RDF.langString):
             raise QueryError(f"text:query has no words to search for: {self.USAGE}")
@@ -70,7 +62,7 @@ class TextSearch:
             elif option.datatype == XSD.string:
                 raise QueryError(f"text:query has no option {option}: {self.USAGE}")
             else:
-                self.limit = _count(option, "text:query")
+                self.limit = whole_number(option, "text:query")
         forms = [form_of(language)] if language else [*STEMMERS, OTHER]
         searcher, names = context.view.text.searcher, [PROPERTIES[term] for term in self._properties]
         self._matching: dict[int, bool] = {}
@@ -114,48 +106,3 @@ class TextSearch:
             (subject, double(-hits.costs[i]))[: len(self.outputs)] for subject, i in zip(subjects, firsts, strict=True)
         )
         return Table(self.outputs, tuple(rows))
-
-
-class SimilarSearch:
-    USAGE = '(?figure ?score) pir:similarTo (example k "method"), where ?score and "method" may be left out'
-
-    def __init__(self, search: Search, context: Context) -> None:
-        _check_outputs(search.outputs, 2, self.USAGE)
-        if not 2 <= len(search.arguments) <= 3 or any(map(is_variable, search.arguments[1:])):
-            raise QueryError(f"pir:similarTo takes an example, a constant number and a method: {self.USAGE}")
-        self.outputs, self.variable, self._context = search.outputs, search.outputs[0], context
-        self.example, count, *named = search.arguments
-        self.limit = _count(context.constant(count), "pir:similarTo")
-        method = context.constant(named[0]).value.lower() if named else DEFAULT_METHOD
-        if method not in VERSIONS:
-            raise QueryError(f'pir:similarTo has no method "{method}"; there are {", ".join(VERSIONS)}')
-        self.version = VERSIONS[method]
-
-    def ranking(self, example: Any) -> Nearest | None:
-        """None if the example has no drawing."""
-        functions, graph = self._context.functions, self._context.view.graph
-        values = functions.descriptors(example, self.version)
-        if not values:  # a sheet or a document
-            whole = functions.resolved(example)
-            figures = [
-                quad.subject
-                for link in (PIR.sheet, PIR.document)
-                for quad in graph.quads_for_pattern(None, link, whole, DEFAULT)
-            ]
-            values = [value for figure in figures for value in functions.descriptors(figure, self.version)]
-        vectors = [regular(value, self.version) for value in values]
-        return (
-            self._context.view.vectors[self.version.name].nearest(vectors, Measure(self.version, True).cost)
-            if vectors
-            else None
-        )
-
-
-def regular(value: Any, version: Version) -> bytes:
-    """The bytes of a descriptor that the index can be searched with."""
-    decoded(value, version)
-    if (vector := vector_of(value, version)) is None:
-        raise QueryError(
-            f"descriptors of different versions cannot be compared: {value.datatype} and {PIR[version.datatype]}"
-        )
-    return vector

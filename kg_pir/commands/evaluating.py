@@ -1,0 +1,36 @@
+"""The command that measures searches."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from kg_pir import printing
+from kg_pir.errors import UsageError
+from kg_pir.evaluation import output, running
+from kg_pir.evaluation.measures import by_tenths
+from kg_pir.store import Store
+
+
+def evaluate(store: Store, options: Namespace) -> None:
+    if options.plot and options.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise UsageError("the plot's name must end in .png, .svg or .pdf")
+    if options.run and len(options.method) != 1:
+        raise UsageError("a run is of one method: give --method once")
+    with printing.progress_bar() as progress:
+        evaluations = running.evaluate(store, options.file, options.method, options.depth, progress)
+    summary = [{"method": one.method, "topics": len(one.rankings)} | one.measures for one in evaluations]
+    thresholds = [[asdict(point) for point in by_tenths(one.curve)] for one in evaluations]
+    if options.format == "json":
+        printing.print_records(
+            [row | {"thresholds": own} for row, own in zip(summary, thresholds, strict=True)], "json"
+        )
+    else:
+        printing.print_records(summary, options.format)
+        print()
+        printing.print_records(
+            [{"method": one.method} | point for one, own in zip(evaluations, thresholds, strict=True) for point in own],
+            options.format,
+        )
+    if options.plot:
+        output.write_plot(evaluations, options.plot)
+    if options.run:
+        output.write_run(evaluations[0], options.run)

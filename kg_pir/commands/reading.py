@@ -1,0 +1,73 @@
+"""The commands that read patents, and that serve them."""
+
+import sys
+import tempfile
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from kg_pir import printing
+from kg_pir.commands import SOME_REFUSED
+from kg_pir.report import counted
+from kg_pir.store import Store
+
+
+def _ingest_paths(store: Store, paths: Iterable[Path], kind: str = "patents", jobs: int | None = None) -> int:
+    with printing.progress_bar() as progress:
+        outcomes = store.ingest(paths, kind, jobs, progress)
+    for outcome in outcomes:
+        if outcome.status != "ignored":
+            print(printing.printable(str(outcome)), file=sys.stderr if outcome.problems else sys.stdout)
+    statuses = ", ".join(
+        f"{count:,} {status}" for status, count in Counter(outcome.status for outcome in outcomes).items()
+    )
+    sheets, figures = sum(outcome.sheets for outcome in outcomes), sum(outcome.figures for outcome in outcomes)
+    print(
+        f"{counted(len(outcomes), 'file')} "
+        f"({statuses or 'none found'}): {counted(sheets, 'sheet')}, {counted(figures, 'figure')}"
+    )
+    return SOME_REFUSED if any(outcome.problems for outcome in outcomes) else 0
+
+
+def ingest(store: Store, options: Namespace) -> int:
+    return _ingest_paths(store, options.paths, options.kind, options.jobs)
+
+
+def serve(store: Store, options: Namespace) -> int:
+    from kg_pir.api.server import serve
+
+    serve(store, options.host, options.port)
+    return 0
+
+
+def demo(store: Store, options: Namespace) -> int:
+    from kg_pir.samples import write_samples
+
+    with tempfile.TemporaryDirectory() as folder:
+        _ingest_paths(store, options.paths or write_samples(Path(folder)))
+    sys.stdout.flush()
+    return serve(store, options)
+
+
+def inspect(store: Store, options: Namespace) -> int:
+    from kg_pir.inspection import inspect
+
+    for line in inspect(options.file, options.out or Path(f"{options.file.stem}-inspected"), store.settings):
+        print(line)
+    return 0
+
+
+def reindex(store: Store, options: Namespace) -> int:
+    with printing.progress_bar() as progress:
+        report = store.reindex(options.jobs, progress)
+    for problem in report.problems:
+        print(printing.printable(problem), file=sys.stderr)
+    print(f"{counted(report.described, 'picture')} described anew; the classes and the indexes are up to date")
+    return SOME_REFUSED if report.problems else 0
+
+
+def remove(store: Store, options: Namespace) -> None:
+    for name in [store.document(name)["iri"] for name in options.documents]:
+        store.remove(name)
+        print(f"{name}: removed")

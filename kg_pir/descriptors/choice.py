@@ -1,0 +1,36 @@
+"""Which descriptors to compute: those that the settings ask for, less any whose model cannot be had."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from kg_pir.descriptors.versions import AHDH, EMBEDDING, VERSIONS
+from kg_pir.errors import ModelError, UsageError
+from kg_pir.settings import Settings
+
+
+@dataclass(frozen=True)
+class Choice:
+    names: tuple[str, ...]
+    model: Path = Path()
+
+
+def kept_names(settings: Settings) -> tuple[str, ...]:
+    asked = {name.lower() for name in settings.descriptors} or VERSIONS.keys()
+    for unknown in asked - VERSIONS.keys():
+        raise UsageError(f"the setting descriptors names {unknown!r}; there are {', '.join(VERSIONS)}")
+    return tuple(name for name in VERSIONS if name in asked or name == AHDH.name)
+
+
+def choose(names: tuple[str, ...], settings: Settings) -> Choice:
+    if EMBEDDING.name not in names:
+        return Choice(names)
+    from kg_pir.descriptors.dinov2 import onnx_file  # with OpenCV, which a query does not need
+
+    try:
+        return Choice(names, onnx_file(settings.models))
+    except ModelError as error:
+        logging.getLogger("kg_pir").warning(
+            f"going on without the embedding, since {error}. `kg-pir reindex` then adds it to a store's figures."
+        )
+        return Choice(tuple(name for name in names if name != EMBEDDING.name))

@@ -1,0 +1,45 @@
+"""The learned embedding: DINOv2's tokens, pooled over the ink, and projected so that views of one object lie close."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kg_pir import weights
+from kg_pir.descriptors.dinov2 import PATCH, SIDE
+from kg_pir.descriptors.layouts import projected
+from kg_pir.descriptors.scaling import fitted
+
+# Pixels of white around the figure.
+MARGIN = 5
+# The darkness from which a patch counts in full.
+INKED = 1 / 30
+
+
+@cache
+def _session(model: Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # there is a process for each core already
+    return onnxruntime.InferenceSession(model, options)
+
+
+def _pooled(square: np.ndarray, model: Path) -> np.ndarray:
+    patches = square.reshape(SIDE // PATCH, PATCH, -1, PATCH).swapaxes(1, 2).reshape(-1, PATCH**2).astype(np.float32)
+    (tokens,) = _session(model).run(None, {"patches": patches[None]})
+    inked = np.minimum((1 - patches.mean(axis=1) / 255) / INKED, 1) + 1e-4
+    return np.append(inked / inked.sum() @ tokens[:, 1:], tokens[-1, 0])
+
+
+def features(picture: np.ndarray, model: Path) -> np.ndarray:
+    """Of the picture as it lies and on its side. Lines keep their weight: evening it out costs a sixth of the mAP."""
+    small, square = fitted(picture, SIDE - 2 * MARGIN), np.full((SIDE, SIDE), 255, np.uint8)
+    top, left = ((SIDE - length) // 2 for length in small.shape)
+    square[top : top + len(small), left : left + small.shape[1]] = small
+    return _pooled(square, model) + _pooled(square.T, model)
+
+
+def embedding(picture: np.ndarray, model: Path) -> np.ndarray:
+    return projected(features(picture, model), weights.load("embedding"))

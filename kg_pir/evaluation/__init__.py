@@ -1,0 +1,1 @@
+"""Measures searches against a relevance file."""

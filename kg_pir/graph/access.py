@@ -1,0 +1,63 @@
+"""Small readings and changes of a graph, for which a query would cost several times as much."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from pyoxigraph import Literal, NamedNode, Quad, Store
+
+from kg_pir.graph.vocabulary import DEFAULT, OWL, PIR, PREFIXES
+
+# Statements. More are written straight to the graph's files, and not through a transaction.
+BULK = 50_000
+
+
+def values_of(graph: Store, subject: Any, predicate: NamedNode, within: Any = DEFAULT) -> list[Any]:
+    return [quad.object for quad in graph.quads_for_pattern(subject, predicate, None, within)]
+
+
+def subjects_of(graph: Store, predicate: NamedNode, value: Any, within: Any = DEFAULT) -> list[Any]:
+    return [quad.subject for quad in graph.quads_for_pattern(None, predicate, value, within)]
+
+
+def placed(quad: Quad, within: Any) -> Quad:
+    return Quad(quad.subject, quad.predicate, quad.object, within)
+
+
+def select(graph: Store, query: str) -> Any:
+    return graph.query(query, prefixes=PREFIXES)
+
+
+def add_all(graph: Store, quads: Collection[Quad]) -> None:
+    (graph.bulk_extend if len(quads) > BULK else graph.extend)(quads)
+
+
+def remove_all(graph: Store, quads: Iterable[Quad]) -> None:
+    for quad in list(quads):
+        graph.remove(quad)
+
+
+def set_values(
+    graph: Store, subject: Any, predicate: NamedNode, values: Collection[Any], within: Any = DEFAULT
+) -> None:
+    present = set(values_of(graph, subject, predicate, within))
+    remove_all(graph, (Quad(subject, predicate, value, within) for value in present.difference(values)))
+    if new := [Quad(subject, predicate, value, within) for value in values if value not in present]:
+        graph.extend(new)
+
+
+def resolved(graph: Store, node: Any) -> Any:
+    """The node or, if it is only an alias, what it stands for. None if the graph says nothing of it."""
+    meant = None
+    for quad in graph.quads_for_pattern(node, None, None, DEFAULT):
+        if quad.predicate != OWL.sameAs or not isinstance(quad.object, NamedNode):
+            return node
+        meant = meant or quad.object
+    return meant
+
+
+def belongings(graph: Store, document: Any) -> list[Any]:
+    """A document, its sheets, figures, paragraphs, parts and parses, and the aliases of them all."""
+    found = [document, *subjects_of(graph, PIR.document, document)]
+    for link in (PIR.part, PIR.parse, PIR.word):
+        found += [node for owner in found for node in values_of(graph, owner, link) if not isinstance(node, Literal)]
+    return found + [alias for node in found for alias in subjects_of(graph, OWL.sameAs, node)]

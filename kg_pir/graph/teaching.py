@@ -1,0 +1,56 @@
+"""Classes that a curator teaches by example figures."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pyoxigraph import NamedNode, Store
+
+from kg_pir.descriptors.layouts import directions, unit
+from kg_pir.descriptors.versions import EMBEDDING
+from kg_pir.graph.access import resolved, values_of
+from kg_pir.graph.ontology import Hierarchy
+from kg_pir.graph.terms import bytes_of
+from kg_pir.graph.vocabulary import PIR
+
+# The cosine with the examples' mean, or with one of them, from which a figure is of their class.
+LIKENESS = 0.5
+
+
+@dataclass(frozen=True)
+class Lesson:
+    category: str
+    examples: frozenset[Any]
+    like: np.ndarray  # directions
+    unlike: np.ndarray
+    threshold: float
+
+    def likeness(self, looks: np.ndarray) -> np.ndarray:
+        """For each direction, its cosine with what it is most like, or 0 if it is not of the class."""
+        like, unlike = ((looks @ given.T).max(axis=1, initial=0) for given in (self.like, self.unlike))
+        return np.where((like >= self.threshold) & (like > unlike), like, 0)
+
+
+def looks_of(graph: Store, figures: list[Any]) -> np.ndarray:
+    values = (bytes_of(value, EMBEDDING) for figure in figures for value in values_of(graph, figure, PIR.embedding))
+    return directions(np.frombuffer(b"".join(filter(None, values)), np.uint8).reshape(-1, EMBEDDING.length))
+
+
+def lessons(graph: Store, hierarchy: Hierarchy) -> list[Lesson]:
+    found = []
+    for category in sorted(hierarchy.parents):
+        examples, others = (
+            [
+                resolved(graph, term) or term
+                for term in values_of(graph, NamedNode(category), link)
+                if isinstance(term, NamedNode)
+            ]
+            for link in (PIR.example, PIR.counterExample)
+        )
+        if len(like := looks_of(graph, examples)):
+            threshold = next(
+                (float(term.value) for term in values_of(graph, NamedNode(category), PIR.threshold)), LIKENESS
+            )
+            like = np.vstack([like, unit(like.mean(axis=0))])
+            found.append(Lesson(category, frozenset(examples), like, looks_of(graph, others), threshold))
+    return found

@@ -1,0 +1,92 @@
+"""What a store can be asked to do besides SPARQL. A task travels as JSON, to a worker or to a server."""
+
+from typing import Literal, TypeAlias
+
+import msgspec
+
+from kg_pir.errors import UsageError
+
+CorrectionKind: TypeAlias = Literal["class", "label", "caption", "rotation", "region", "split", "merge"]
+
+
+class Task(msgspec.Struct, tag_field="task", tag=str.lower, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Change(Task, frozen=True):
+    """A task for the writer."""
+
+
+class AddExtension(Change, frozen=True):
+    name: str
+    triples: str  # N-Triples
+    dry_run: bool = False
+
+
+class RemoveExtension(Change, frozen=True):
+    name: str
+    dry_run: bool = False
+
+
+class Correct(Change, frozen=True):
+    figure: str
+    kind: CorrectionKind
+    values: list[str]
+    author: str
+
+
+class Undo(Change, frozen=True):
+    correction: str
+    author: str
+
+
+class RemoveDocument(Change, frozen=True):
+    document: str
+
+
+class SetDescriptors(Change, frozen=True):
+    descriptors: dict[str, dict[str, bytes]]  # by the IRI of a picture, and then by name
+
+
+class Rebuild(Change, frozen=True):
+    """Drops the descriptors that are not named here, classifies every figure anew, and rebuilds the indexes."""
+
+    descriptors: list[str]
+
+
+class ListUndescribed(Task, frozen=True):
+    descriptors: list[str]
+
+
+class ExplainClass(Task, frozen=True):
+    figure: str
+
+
+class SuggestCues(Task, frozen=True):
+    limit: int
+
+
+class Validate(Task, frozen=True):
+    pass
+
+
+_DECODER = msgspec.json.Decoder(
+    AddExtension
+    | RemoveExtension
+    | Correct
+    | Undo
+    | RemoveDocument
+    | SetDescriptors
+    | Rebuild
+    | ListUndescribed
+    | ExplainClass
+    | SuggestCues
+    | Validate
+)
+
+
+def read_task(json: bytes) -> Task:
+    try:
+        return _DECODER.decode(json)
+    except msgspec.DecodeError as error:
+        raise UsageError(f"the task is malformed: {error}") from None

@@ -1,0 +1,18 @@
+"""The arrays that `training` fits. A file's name holds a digest of its content, which descriptors' versions carry."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+FOLDER = Path(__file__).parent
+
+
+def digest(name: str) -> str:
+    return next((file.stem.partition("-")[2] for file in FOLDER.glob(f"{name}-*.npz")), "unfitted")
+
+
+@cache
+def load(name: str) -> dict[str, np.ndarray]:
+    with np.load(FOLDER / f"{name}-{digest(name)}.npz") as arrays:
+        return {key: array.astype(np.float32) if array.dtype == np.float16 else array for key, array in arrays.items()}

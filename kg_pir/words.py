@@ -1,0 +1,39 @@
+"""Words as searches compare them: split, folded and stemmed by language."""
+
+import re
+from functools import cache
+
+import tantivy
+
+STEMMERS = {"en": "english", "de": "german", "fr": "french"}
+# Text in other languages goes here, unstemmed. So does all text a second time, for truncation to work on.
+OTHER, WHOLE = "other", "whole"
+# Chinese, Japanese and Korean are indexed sign by sign, and a word is searched as a phrase.
+_TOKEN = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]|[\p{L}\p{N}&&[^\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]]+"
+_PLURAL_OF_S = re.compile(r"(?i)(lens|\bgas|\bbus|bias|canvas|alias|iris|atlas)s?es\b")
+
+
+@cache
+def analyser(form: str) -> tantivy.TextAnalyzer:
+    tokenizer = tantivy.Tokenizer.simple() if form in STEMMERS else tantivy.Tokenizer.regex(_TOKEN)
+    builder = (
+        tantivy.TextAnalyzerBuilder(tokenizer).filter(tantivy.Filter.remove_long(80)).filter(tantivy.Filter.lowercase())
+    )
+    if form in STEMMERS:
+        builder = builder.filter(tantivy.Filter.stemmer(STEMMERS[form]))
+    return builder.filter(tantivy.Filter.ascii_fold()).build()
+
+
+def prepared(text: str, form: str) -> str:
+    """The English stemmer takes the s of "lens" for a plural, and so would never match it with "lenses"."""
+    return _PLURAL_OF_S.sub(r"\1", text) if form == "en" and "ses" in text.lower() else text
+
+
+def form_of(language: str | None) -> str:
+    """Text with no language tag is taken for English."""
+    language = (language or "en").partition("-")[0]
+    return language if language in STEMMERS else OTHER
+
+
+def stems(text: str, form: str) -> list[str]:
+    return analyser(form).analyze(prepared(text, form))
