@@ -3,7 +3,7 @@
 import hmac
 import ipaddress
 import socket
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from urllib.parse import urlsplit
 
@@ -11,7 +11,13 @@ from flask import Response, request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
-from kg_pir import RefusedError, Store
+from kg_pir import RefusedError, Store, invitations
+
+from .replies import json_reply
+
+# The workbench's own files hold no data, and a session is how a browser comes by the token.
+_FREE = ("workbench", "static", "session")
+_LINKED = ("workbench", "resources.own", "resources.resource", "resources.ontology")
 
 
 @lru_cache(maxsize=64)
@@ -29,15 +35,39 @@ class Access:
     token: str
     address: str  # the one that the server listens on
     name: str  # as the operator gave it
+    _redeemed: dict[str, object] = field(default_factory=dict)
 
     @cached_property
     def _on_loopback(self) -> bool:
         return ipaddress.ip_address(self.address).is_loopback
 
-    def _has_token(self) -> bool:
+    def has_token(self) -> bool:
         given = request.authorization
         secret = given and (given.token or given.password)
         return bool(secret) and hmac.compare_digest(str(secret).encode(), self.token.encode())
+
+    @cached_property
+    def _pass(self) -> tuple[str, str]:
+        """The name and value of a cookie that lets a browser read, as it must for pictures. Cookies go to every port
+        of a host, so it allows no more."""
+        return "kg-pir-" + invitations.signature(self.token, "name")[:8], invitations.signature(self.token, "reader")
+
+    def _has_pass(self) -> bool:
+        return hmac.compare_digest(request.cookies.get(self._pass[0], "").encode(), self._pass[1].encode())
+
+    def open_session(self) -> Response:
+        """Gives the token for an invitation. The token itself gives the cookie again."""
+        code, claim = request.get_data(as_text=True), object()
+        if not (
+            self.has_token()
+            or (invitations.is_live(self.token, code) and self._redeemed.setdefault(code, claim) is claim)
+        ):
+            raise RefusedError("this link has been used, or has expired: `kg-pir open` makes another")
+        response = json_reply({"token": self.token})
+        response.headers["Cache-Control"] = "no-store"
+        if not self._on_loopback:
+            response.set_cookie(*self._pass, httponly=True, samesite="Strict", secure=request.is_secure)
+        return response
 
     def _refusal(self, action: str) -> Unauthorized:
         message = (
@@ -64,23 +94,29 @@ class Access:
             and origin.partition("://")[2].lower() != request.host.lower()
         ):
             raise RefusedError(f"pages of {origin} may not call this server: add it to the setting allowed_origins")
-        # Images, scripts and links carry no Origin. A link may lead to the front page, and no further.
+        # Images, scripts and links carry no Origin. A link may lead to the workbench, directly or by an IRI.
         elsewhere = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
-        if elsewhere and not origin and (request.path, request.headers.get("Sec-Fetch-Mode")) != ("/", "navigate"):
+        leads_to_page = (
+            request.endpoint in _LINKED
+            and "/image/" not in request.path
+            and request.accept_mimetypes.best == "text/html"
+        )
+        if elsewhere and not origin and not (leads_to_page and request.headers.get("Sec-Fetch-Mode") == "navigate"):
             raise RefusedError("another site's page may not load this; paste the address into the browser instead")
-        open_to_all = settings.public_reads or self._on_loopback
-        if not (open_to_all or request.method == "OPTIONS" or self._has_token()):
+        open_to_all = settings.public_reads or self._on_loopback or request.endpoint in _FREE
+        if not (open_to_all or request.method == "OPTIONS" or self.has_token() or self._has_pass()):
             raise self._refusal("on this address, reading (unless the setting public_reads is on)")
 
     def check_write(self) -> None:
-        if not self._has_token():
+        if not self.has_token():
             raise self._refusal("writing")
 
     def add_headers(self, response: Response) -> Response:
         headers = response.headers
         headers["X-Content-Type-Options"] = "nosniff"
         headers["Content-Security-Policy"] = (
-            "default-src 'none'; img-src 'self'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'"
+            "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self' data: blob:; "
+            "style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
         )
         headers["Referrer-Policy"] = "same-origin"
         headers["Vary"] = "Accept, Origin"

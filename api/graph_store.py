@@ -15,6 +15,7 @@ from .negotiation import TRIPLES, require
 
 _NAMES = {media_type: name for name, media_type in RDF_FORMATS.items()}
 _DATASETS = {RDF_FORMATS[name]: RDF_FORMATS[name] for name in ("nquads", "trig", "jsonld")}
+_SENT = TRIPLES | {"application/zip": "application/zip"}  # an export with images
 
 
 def _graph(name: str | None) -> str | None:
@@ -32,9 +33,9 @@ def _bodies() -> list[tuple[IO[bytes], str]]:
         else []
     )
     parts = parts or [(request.stream, request.mimetype)]
-    if not all(media_type in TRIPLES for _, media_type in parts):
+    if not all(media_type in _SENT for _, media_type in parts):
         raise UnsupportedMediaType(f"RDF can be sent as {', '.join(RDF_FORMATS.values())}")
-    return [(body, TRIPLES[media_type]) for body, media_type in parts]
+    return [(body, _SENT[media_type]) for body, media_type in parts]
 
 
 def graph_store(store: Store, access: Access, name: str | None = None) -> Response:
@@ -54,7 +55,7 @@ def graph_store(store: Store, access: Access, name: str | None = None) -> Respon
     created, headers = False, {}
     for n, (body, media_type) in enumerate(_bodies()):
         # Triples that are posted to the store itself make a new graph; quads go to the graphs that they name.
-        if graph is None and "dataset" not in request.args and media_type not in _DATASETS:
+        if graph is None and "dataset" not in request.args and media_type not in (*_DATASETS, "application/zip"):
             graph = headers["Location"] = f"{request.base_url}/{secrets.token_hex(8)}"
         with tempfile.NamedTemporaryFile() as spool:
             shutil.copyfileobj(body, spool)

@@ -4,11 +4,12 @@ import logging
 import socket
 import sys
 import threading
+import webbrowser
 from contextlib import suppress
 
 import waitress
 
-from kg_pir import KgPirError, Store, UsageError
+from kg_pir import KgPirError, Store, UsageError, invitations
 
 from .app import create_app
 
@@ -22,7 +23,7 @@ def _warm_up(store: Store) -> None:
         store.warm_up()
 
 
-def serve(store: Store, host: str, port: int) -> None:
+def serve(store: Store, host: str, port: int, open_browser: bool = False) -> None:
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
@@ -34,10 +35,15 @@ def serve(store: Store, host: str, port: int) -> None:
     token = store.serve_writes(near, port)
     threading.Thread(target=_warm_up, args=[store], daemon=True).start()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    url = f"http://{f'[{near}]' if ':' in near else near}:{port}"
+    url = invitations.server_url(near, port)
+    print(f"Serving {store.path} at {url}/ (SPARQL endpoint: {url}/sparql). Ctrl-C stops it.", file=sys.stderr)
     print(
-        f"Serving {store.path} at {url}/ (SPARQL endpoint: {url}/sparql). Ctrl-C stops it.", file=sys.stderr, flush=True
+        f"To upload and curate, open this link, which works once: {invitations.link(token, near, port)}",
+        file=sys.stderr,
+        flush=True,
     )
+    if open_browser:
+        threading.Thread(target=webbrowser.open, args=[invitations.link(token, near, port)], daemon=True).start()
     waitress.serve(
         create_app(store, token, address, host),
         sockets=[listener],

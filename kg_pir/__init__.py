@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from kg_pir import invitations
 from kg_pir.errors import (
     InputError,
     KgPirError,
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
     from kg_pir.query.request import RDF_FORMATS, RESULT_FORMATS
     from kg_pir.remote_store import RemoteStore
     from kg_pir.report import Outcome
-    from kg_pir.store import Store
-    from kg_pir.tasks import Change, read_task
+    from kg_pir.store import KINDS, Store
+    from kg_pir.tasks import read_task
 
 # Loaded on first use, so that `kg-pir --help` and the workers start at once.
 _HOMES = {
@@ -33,7 +34,7 @@ _HOMES = {
     "RemoteStore": "remote_store",
     "Outcome": "report",
     "evaluate": "evaluation.running",
-    "Change": "tasks",
+    "KINDS": "store",
     "read_task": "tasks",
     "METHODS": "query.likeness",
     "PREFIXES": "graph.vocabulary",
@@ -43,13 +44,13 @@ _HOMES = {
     "RESULT_FORMATS": "query.request",
 }
 __all__ = [
+    "KINDS",
     "MEASURES",
     "METHODS",
     "PREFIXES",
     "RDF_FORMATS",
     "RESULT_FORMATS",
     "SEARCHES",
-    "Change",
     "InputError",
     "KgPirError",
     "LimitError",
@@ -63,6 +64,7 @@ __all__ = [
     "StoreError",
     "UsageError",
     "evaluate",
+    "invitations",
     "read_task",
 ]
 

@@ -24,6 +24,8 @@ def _listening(sub: ArgumentParser) -> None:
     sub.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     sub.add_argument("--port", type=int, default=8000, metavar="N", help="default: %(default)s; 0 takes any free one")
 
+    sub.add_argument("--no-browser", dest="browser", action="store_false", help="do not open the workbench")
+
 
 def _formatted(sub: ArgumentParser, formats: Sequence[str] = RECORD_FORMATS) -> None:
     sub.add_argument("--format", type=str.lower, choices=formats, help="default: a table on a terminal, otherwise CSV")
@@ -59,6 +61,7 @@ def _reading(commands: Any) -> None:
     inspect.add_argument("--out", type=Path, metavar="DIR", help="default: ./NAME-inspected")
 
     _listening(_command(commands, "serve", "reading.serve", "Serve the workbench, the SPARQL endpoint and the API."))
+    _command(commands, "open", "reading.open_workbench", "Open the running server's workbench, with write access.")
 
 
 def _asking(commands: Any) -> None:

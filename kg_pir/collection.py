@@ -137,8 +137,15 @@ class Collection(ABC):
     def document(self, name: str) -> Record:
         return records.document(self.query, self.find(name))
 
+    def documents(self, limit: int = 100, offset: int = 0) -> list[Record]:
+        """In the order of their IRIs."""
+        return records.documents(self.query, limit, offset)
+
     def figure(self, name: str) -> Record:
         return records.figure(self.query, self.find(name))
+
+    def mentions(self, figure: str, numeral: str) -> list[Record]:
+        return records.mentions(self.query, self.find(figure), numeral)
 
     # Searching
 

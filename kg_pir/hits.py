@@ -72,7 +72,7 @@ def detailed(query: Query, rows: list[Record], text: str | None) -> list[Record]
     more = {row["figure"]: row for row in known}
     twins = _twins(hits, {figure: row["embedding"] for figure, row in more.items() if row["embedding"]})
     return [
-        {"match": None}
+        {"match": None, "turn": None}
         | hit
         | {name: more.get(hit["figure"], {}).get(name) for name in ("document", "title", "issued", "family", "file")}
         | {"same_as": twins.get(hit["figure"]), "words": matched_words(str(hit["caption"] or ""), text) if text else []}

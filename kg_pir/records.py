@@ -1,5 +1,6 @@
 """Documents, figures, classes and corrections as plain dictionaries, which the JSON API gives as they are."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -14,6 +15,8 @@ from kg_pir.numbers import natural_order
 Record = dict[str, Any]
 # Figures shown for each class.
 SAMPLES = 6
+# Paragraphs given for a numeral.
+MENTIONS = 5
 _FIGURE = {
     "label": PIR.label,
     "class": PIR.category,
@@ -120,6 +123,13 @@ def document(query: Query, name: str) -> Record:
     }
 
 
+def documents(query: Query, limit: int, offset: int) -> list[Record]:
+    page = f"SELECT ?s {{ ?s a pir:Document FILTER(isIRI(?s)) }} ORDER BY ?s LIMIT {limit:d} OFFSET {offset:d}"
+    facts = Facts(query)
+    facts.load(f"{{ {page} }}")
+    return [facts.record(name, _DOCUMENT) for name in sorted(facts.having(PIR.Document))]
+
+
 def figure(query: Query, name: str) -> Record:
     facts, node = Facts(query), iri(name)
     links = "pir:document|pir:sheet|pir:part|pir:parse|pir:discussedIn|pir:refersTo|pir:namesConcept"
@@ -147,6 +157,14 @@ def figure(query: Query, name: str) -> Record:
         "paragraphs": sorted(paragraphs, key=lambda paragraph: paragraph["position"] or 0),
         "refers_to": _in_order(facts.record(other, _FIGURE) for other in facts.all(name, PIR.refersTo)),
     }
+
+
+def mentions(query: Query, figure: str, numeral: str) -> list[Record]:
+    """The first paragraphs of the description that hold a numeral of the figure."""
+    sought = re.compile(rf"(?<![A-Za-z\d.\[]){re.escape(numeral)}(?![A-Za-z\d]|\.\d)")
+    rows = query(f"SELECT ?text {{ {iri(figure)} pir:document/pir:description ?text }} LIMIT 1")
+    paragraphs = (paragraph for row in rows for paragraph in str(row["text"]).split("\n"))
+    return [{"position": n, "text": text} for n, text in enumerate(paragraphs, 1) if sought.search(text)][:MENTIONS]
 
 
 def classes(query: Query, language: str) -> list[Record]:

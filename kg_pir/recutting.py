@@ -1,10 +1,10 @@
 """Turns what a person asks for into a correction, cutting new pictures from the stored sheet where it needs them."""
 
 import re
-from functools import reduce
 from typing import Any
 from urllib.parse import unquote
 
+import cv2
 import numpy as np
 from pyoxigraph import NamedNode, Store
 
@@ -74,9 +74,10 @@ class Corrector:
             for part in parts:
                 left, top, right, bottom = map(round, part.scaled(page.shape[1] / 100, len(page) / 100))
                 canvas[top:bottom, left:right] = page[top:bottom, left:right]
-            whole = reduce(Box.union, parts)
-            left, top, right, bottom = map(round, whole.scaled(page.shape[1] / 100, len(page) / 100))
-            return self._figure(turn(canvas[top:bottom, left:right], rotation), whole, own, label)
+            left, top, width, height = cv2.boundingRect((canvas <= INK_LEVEL).view(np.uint8))
+            inked = Box(left, top, left + width, top + height).scaled(100 / page.shape[1], 100 / len(page))
+            picture = turn(canvas[top : top + height, left : left + width], rotation) if width else canvas
+            return self._figure(picture, Box(*(round(side, 2) for side in inked)), own, label)
 
         if task.kind == "merge":
             return [cut(regions)]

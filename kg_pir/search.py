@@ -80,7 +80,7 @@ def _likeness(search: Search) -> str:
         examples[0] += "#xywh=percent:" + region_literal(parse_region(search.region)).value.removeprefix("pct:")
     arguments = [*map(iri, examples), search.limit, *([Literal(search.method)] if search.method else [])]
     arguments += ["pir:unlike", *map(iri, search.unlike)] if search.unlike else []
-    return f"(?figure ?score ?match) pir:similarTo ({' '.join(map(str, arguments))}) ."
+    return f"(?figure ?score ?match ?turn) pir:similarTo ({' '.join(map(str, arguments))}) ."
 
 
 def matching(search: Search, base: str) -> str:
@@ -103,7 +103,7 @@ def matching(search: Search, base: str) -> str:
     elif not (search.text or search.category or search.part or search.concept):
         lines.append("?figure a pir:Figure .")
     order, patterns = "ORDER BY DESC(?score) " * bool(by_example or search.text), "\n      ".join(lines)
-    return f"""SELECT DISTINCT ?figure ?document ?score{" ?match" * by_example} WHERE {{
+    return f"""SELECT DISTINCT ?figure ?document ?score{" ?match ?turn" * by_example} WHERE {{
       {patterns}
     }} {order}LIMIT {search.limit}"""
 
@@ -111,7 +111,7 @@ def matching(search: Search, base: str) -> str:
 def statement(search: Search, base: str) -> str:
     used = ("pir", "text", "rdfs", "xsd", "dcterms", *["skos"] * bool(search.concept))
     prefixes = "".join(f"PREFIX {name}: <{PREFIXES[name]}>\n" for name in used)
-    match = " ?match" * bool(search.examples or search.like)
+    match = " ?match ?turn" * bool(search.examples or search.like)
     return f"""{prefixes}SELECT ?number ?label ?class ?score ?caption ?figure ?image{match} WHERE {{
   {{
     {matching(search, base)}

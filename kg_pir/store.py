@@ -14,10 +14,10 @@ from typing import IO, Any
 
 import pyoxigraph as ox
 
-from kg_pir import exchange, inquiries, tasks
+from kg_pir import exchange, inquiries, invitations, tasks
 from kg_pir.collection import Collection, Location, Progress, content_of, several, unseen
 from kg_pir.descriptors.choice import Choice, choose, kept_names
-from kg_pir.errors import InputError, NotFoundError, UsageError
+from kg_pir.errors import InputError, NotFoundError, StoreError, UsageError
 from kg_pir.graph.folder import Folder, write_whole
 from kg_pir.graph.terms import digest_of, source_mark
 from kg_pir.model import Picture, QueryImage
@@ -95,7 +95,7 @@ class Store(Collection):
 
     def run(self, task: tasks.Task) -> Any:
         if not isinstance(task, tasks.Change):
-            return self._read(inquiries.inquire, task, limited=isinstance(task, tasks.ExplainClass))
+            return self._read(inquiries.inquire, task, limited=task.is_light)
         with self._writer() as writer:
             return writer.run(task)
 
@@ -179,6 +179,14 @@ class Store(Collection):
         else:
             threading.Thread(target=take_over, daemon=True).start()
         return self._folder.token()
+
+    def workbench_link(self) -> str:
+        """A link to the running server that gives a browser write access, once."""
+        if lock := self._folder.try_lock() if self.base else None:
+            lock.close()
+        if lock or not self._folder.server_file.exists():
+            raise StoreError(f"no server is running on {self.path}: start one with `kg-pir serve`")
+        return invitations.link(self._folder.token(), **json.loads(self._folder.server_file.read_bytes()))
 
     def warm_up(self) -> None:
         self._read(execution.warm_up, limited=False)

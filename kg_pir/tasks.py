@@ -1,6 +1,6 @@
 """What a store can be asked to do besides SPARQL. A task travels as JSON, to a worker or to a server."""
 
-from typing import Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 import msgspec
 
@@ -10,7 +10,7 @@ CorrectionKind: TypeAlias = Literal["class", "label", "caption", "rotation", "re
 
 
 class Task(msgspec.Struct, tag_field="task", tag=str.lower, frozen=True, forbid_unknown_fields=True):
-    pass
+    is_light: ClassVar[bool] = False  # it only reads, and within the limits of a query
 
 
 class Change(Task, frozen=True):
@@ -59,10 +59,12 @@ class ListUndescribed(Task, frozen=True):
 
 
 class ExplainClass(Task, frozen=True):
+    is_light: ClassVar[bool] = True
     figure: str
 
 
 class SuggestCues(Task, frozen=True):
+    is_light: ClassVar[bool] = True
     limit: int
 
 
@@ -88,5 +90,5 @@ _DECODER = msgspec.json.Decoder(
 def read_task(json: bytes) -> Task:
     try:
         return _DECODER.decode(json)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise UsageError(f"the task is malformed: {error}") from None

@@ -14,6 +14,7 @@ import msgspec
 from kg_pir import errors
 from kg_pir.client import Client, naming_graph
 from kg_pir.graph.folder import Folder
+from kg_pir.invitations import server_url
 from kg_pir.processes import Limits, Worker
 from kg_pir.query.request import Request
 from kg_pir.settings import Settings
@@ -64,7 +65,7 @@ class ServersWriter:
 
     def __init__(self, folder: Folder, host: str, port: int) -> None:
         self._folder = folder
-        self._client = Client(f"http://{f'[{host}]' if ':' in host else host}:{port}", folder.token())
+        self._client = Client(server_url(host, port), folder.token())
 
     def file(self, delivery: bytes) -> None:
         self._client.call("POST", "/api/readings", (), delivery)

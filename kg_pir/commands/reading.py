@@ -1,7 +1,9 @@
 """The commands that read patents, and that serve them."""
 
+import os
 import sys
 import tempfile
+import webbrowser
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable
@@ -34,10 +36,23 @@ def ingest(store: Store, options: Namespace) -> int:
     return _ingest_paths(store, options.paths, options.kind, options.jobs)
 
 
-def serve(store: Store, options: Namespace) -> int:
-    from kg_pir.api.server import serve
+def _has_screen() -> bool:
+    """Whether someone sits at a desktop. Elsewhere a text browser might take the terminal over."""
+    return sys.stderr.isatty() and (
+        sys.platform == "darwin" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())
+    )
 
-    serve(store, options.host, options.port)
+
+def open_workbench(store: Store, options: Namespace) -> None:
+    print(store.workbench_link())
+    if _has_screen():
+        webbrowser.open(store.workbench_link())
+
+
+def serve(store: Store, options: Namespace) -> int:
+    from kg_pir.api import server
+
+    server.serve(store, options.host, options.port, options.browser and _has_screen())
     return 0
 
 

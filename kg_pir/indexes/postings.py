@@ -93,6 +93,7 @@ class Match(NamedTuple):
     strength: float  # the sum of the weights of the keypoints that agree
     subject: str
     region: Box  # where the example lies, in percentages of the figure's picture
+    turn: int  # the example's clockwise turn there, in degrees
 
 
 class KeypointIndex(Index[Postings]):
@@ -143,7 +144,9 @@ class KeypointIndex(Index[Postings]):
                 size, corners = _positions(segment.arrays["headers"][rows[i]]), turns[i] * example.corners + shifts[i]
                 xs, ys = (100 * corners.real / max(1, size.real)), (100 * corners.imag / max(1, size.imag))
                 region = Box(*np.clip([xs.min(), ys.min(), xs.max(), ys.max()], 0, 100).tolist())
-                yield Match(round(strengths[i], 6), segment.subject(rows[i]), region)
+                yield Match(
+                    round(strengths[i], 6), segment.subject(rows[i]), region, round(np.angle(turns[i], deg=True)) % 360
+                )
 
     def search(self, examples: Sequence[Example], least: float) -> list[Match]:
         """The figures that match an example at least this strongly, each with its best match, from the best down."""

@@ -14,9 +14,9 @@ SAME_PEN, PEN_WEIGHT = 0.5, 1.0
 # The graph joins each figure to so many neighbours, by its likeness to this power. A one-sided link counts a quarter.
 NEIGHBOURS, SHARPNESS = 6, 3
 # The share of likeness that is passed on at each step.
-SPREAD = 0.8
+SPREAD = 0.85
 # Reciprocal rank fusion: what is added to each rank, and the weights of the other two ranks beside diffusion's.
-DAMPING, DIRECT_WEIGHT, KEYPOINT_WEIGHT = 20, 0.15, 2.0
+DAMPING, DIRECT_WEIGHT, KEYPOINT_WEIGHT = 20, 0.1, 1.0
 # How much likeness to an unwanted figure counts against one.
 AVERSION = 1.0
 

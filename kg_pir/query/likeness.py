@@ -11,7 +11,6 @@ from kg_pir.errors import QueryError
 from kg_pir.indexes.postings import Example as Keypoints
 from kg_pir.indexes.postings import Match
 from kg_pir.indexes.vectors import Nearest, Promoted
-from kg_pir.model import Box
 from kg_pir.query import fusion
 from kg_pir.query.context import Context
 from kg_pir.query.examples import Example
@@ -23,8 +22,8 @@ AVERSION = 0.3
 # Strengths of a keypoint match: the least that is listed for a part, the least that shows the same drawing, and the
 # one that is halfway to certain.
 FAINT, VERIFIED, HALFWAY = 1.0, 5.0, 10.0
-# Figures that the fusion weighs: those nearest by look, by pen, and the best matched. A few of the last lead to more.
-BY_LOOK, BY_PEN, BY_KEYPOINTS, FOLLOWED = 300, 60, 100, 4
+# Figures that the fusion weighs: those nearest by look, by pen, and the best matched.
+BY_LOOK, BY_PEN, BY_KEYPOINTS = 300, 60, 100
 
 
 @dataclass
@@ -34,7 +33,7 @@ class Likeness:
     context: Context
     liked: Sequence[Example]
     unliked: Sequence[Example]
-    regions: dict[str, Box] = field(default_factory=dict)  # where in a figure its match lies
+    matches: dict[str, Match] = field(default_factory=dict)
 
     def _gap(self, version: Version) -> str | None:
         """Why a search by this descriptor would leave figures out, if it would."""
@@ -69,17 +68,16 @@ class Likeness:
         content = b"".join(value for example in examples for value in example.values(version))
         return np.frombuffer(content, np.uint8).reshape(-1, version.length)
 
-    def _nearest(self, version: Version, also: np.ndarray | None = None) -> Nearest:
+    def _nearest(self, version: Version) -> Nearest:
         vectors = self._vectors(version, self.liked)
         if self.unliked:
             vectors = rounded(vectors + AVERSION * (vectors - self._vectors(version, self.unliked).mean(axis=0)))
-        vectors = vectors if also is None else np.concatenate([vectors, also])
         return self.context.view.vectors[version.name].nearest(vectors, Measure(version, True).cost)
 
     def _matches(self, least: float) -> list[Match]:
         sought = [Keypoints.of(value, example.region) for example in self.liked for value in example.values(KEYPOINTS)]
         matches = self.context.view.keypoints.search(sought, least)
-        self.regions |= {match.subject: match.region for match in matches}
+        self.matches |= {match.subject: match for match in matches}
         self.context.note(f"found the keypoints in {len(matches):,} figures")
         return matches
 
@@ -102,9 +100,7 @@ class Likeness:
             return self._nearest(look)
         index, versions = self.context.view.vectors, [look, *[PEN] * (look is EMBEDDING and self._usable(PEN))]
         matched = [match.subject for match in matches]
-        own = {example.figure for example in self.liked}
-        followed = index[look.name].vectors_of([subject for subject in matched if subject not in own][:FOLLOWED])
-        near = self._nearest(look, followed if look is EMBEDDING else None).best(BY_LOOK).subjects()
+        near = self._nearest(look).best(BY_LOOK).subjects()
         by_pen = self._nearest(PEN).best(BY_PEN).subjects() if PEN in versions else []
         subjects = list(dict.fromkeys([*near, *by_pen, *matched]))
         certainty = {match.subject: match.strength / (match.strength + HALFWAY) for match in matches}

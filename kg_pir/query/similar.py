@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pyoxigraph import Literal
-
 from kg_pir.errors import QueryError
 from kg_pir.graph.terms import region_literal
 from kg_pir.graph.vocabulary import PIR
 from kg_pir.indexes.keys import Ranking, keys_of
+from kg_pir.indexes.postings import Match
 from kg_pir.query.context import Context
 from kg_pir.query.examples import examples_of
 from kg_pir.query.likeness import DEFAULT_METHOD, METHODS, Likeness
@@ -21,12 +20,13 @@ MOST_FIGURES = 1000
 
 class SimilarSearch:
     USAGE = (
-        '(?figure ?score ?region) pir:similarTo (example ... k "method" pir:unlike example ...), of which ?figure, '
+        '(?figure ?score ?region ?turn) pir:similarTo (example ... k "method" pir:unlike example ...), of '
+        "which ?figure, "
         "an example and the constant k are needed"
     )
 
     def __init__(self, search: Search, context: Context) -> None:
-        check_outputs(search.outputs, 3, self.USAGE)
+        check_outputs(search.outputs, 4, self.USAGE)
         self.outputs, self.variable, self._context = search.outputs, search.outputs[0], context
         arguments, self._unliked = list(search.arguments), list[str]()
         if (unlike := str(PIR.unlike)) in arguments:
@@ -39,7 +39,7 @@ class SimilarSearch:
         self._method = context.constant(named).value.lower() if named else DEFAULT_METHOD
         if self._method not in METHODS:
             raise QueryError(f'pir:similarTo has no method "{self._method}"; there are {", ".join(METHODS)}')
-        self._regions: Mapping[str, Any] = {}
+        self._matches: Mapping[str, Match] = {}
 
     def ranking(self, values: Mapping[str, Any]) -> Ranking | None:
         """For these values of the parameters. None if no example has a drawing."""
@@ -53,11 +53,12 @@ class SimilarSearch:
         if not liked:
             return None
         search = Likeness(context, liked, unliked)
-        ranking, self._regions = METHODS[self._method](search), search.regions
+        ranking, self._matches = METHODS[self._method](search), search.matches
         unwanted = [example.figure for example in unliked if example.figure]
         return ranking.without(keys_of(unwanted)) if unwanted else ranking
 
     def cells(self, subject: str, cost: float) -> Sequence[str]:
         """Of a hit of the last ranking."""
-        region: Literal | str = region_literal(self._regions[subject]) if subject in self._regions else "UNDEF"
-        return (subject, double(min(1, -cost)), str(region))[: len(self.outputs)]
+        match = self._matches.get(subject)
+        place = (str(region_literal(match.region)), str(match.turn)) if match else ("UNDEF", "UNDEF")
+        return (subject, double(min(1, -cost)), *place)[: len(self.outputs)]
