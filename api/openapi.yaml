@@ -468,7 +468,7 @@ components:
             concepts: *texts
             document: {oneOf: [{$ref: "#/components/schemas/DocumentSummary"}, {type: "null"}]}
             sheet: {oneOf: [{$ref: "#/components/schemas/Sheet"}, {type: "null"}]}
-            parts: {type: array, items: {type: object, required: [iri, numeral, name, region]}}
+            parts: {type: array, items: {type: object, required: [iri, numeral, name, regions]}}
             paragraphs: {type: array, items: {type: object, required: [iri, position, text]}}
             refers_to: *figures
     Class:

@@ -138,7 +138,7 @@ def figure(query: Query, name: str) -> Record:
         raise NotFoundError(f"the store has no figure {name}")
     owner, sheet = facts.one(name, PIR.document), facts.one(name, PIR.sheet)
     parts = (
-        facts.record(part, {"numeral": PIR.numeral, "name": PIR.name, "region": PIR.region})
+        facts.record(part, {"numeral": PIR.numeral, "name": PIR.name}) | {"regions": facts.all(part, PIR.region)}
         for part in facts.all(name, PIR.part)
     )
     paragraphs = (
@@ -208,7 +208,7 @@ def extensions(query: Query) -> list[Record]:
 
 def corrections(query: Query, figure: str | None, limit: int) -> list[Record]:
     """The newest first."""
-    which = f"?was owl:sameAs? {iri(figure)} ." if figure else ""
+    which = f"BIND({iri(figure)} AS ?was)" if figure else ""
     rows = query(f"""SELECT ?iri ?kind ?author ?time ?undone (MIN(?was) AS ?figure)
         (GROUP_CONCAT(DISTINCT STR(?new)) AS ?value) (GROUP_CONCAT(DISTINCT STR(?old)) AS ?replaced) {{
         {which} LATERAL {{ GRAPH {CORRECTIONS} {{

@@ -69,7 +69,9 @@ def fit(samples: list[Sample], features: list[Features]) -> dict[str, fitting.We
     # Drawn figures are there so that the rarer classes keep some directions of their own.
     seen = real | (np.arange(len(samples)) % 3 == 0)
     noise = COPY_IMPORTANCE * (looks - copies)[real]
-    embedding = fitting.discriminant(looks[seen], groups[seen], noise, len(LAYERS) + 1, EMBEDDING.length, 0.8)
+    # A patent's graph is not another view of its drawing, so only figures of one class are drawn together.
+    alike = np.where(known, np.char.add(groups, categories), np.arange(len(samples)).astype(str))
+    embedding = fitting.discriminant(looks[seen], alike[seen], noise, len(LAYERS) + 1, EMBEDDING.length, 2)
     importance = _importance(samples)[known]
     return {
         "embedding": embedding,

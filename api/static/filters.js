@@ -7,7 +7,7 @@ import { classes } from "./server.js";
 export const FILTERS = {
   category: ["Class"],
   after: ["Published from", "1990"],
-  before: ["Published before", "2005-06"],
+  before: ["and before", "2005"],
   ipc: ["IPC or CPC", "G02B"],
   applicant: ["Applicant"],
   part: ["Numbered part", "spring"],

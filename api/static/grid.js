@@ -30,7 +30,7 @@ function card(hit, position, twins, context) {
     h("p.caption", { title: hit.caption }, wrapped(excerpt(hit), anyOf(hit.words), (word) => h("mark", null, word))),
     h(".actions", null,
       hit.image && [
-        h("a.button", { href: link("search", { figure: hit.figure }), "data-key": "s", title: "Find similar figures (S)" }, "Similar"),
+        h("a.button", { href: link("search", [["figure", hit.figure], ...context.display]), "data-key": "s", title: "Find similar figures (S)" }, "Similar"),
         mark("like", "✓", "Good result", "g"),
         mark("unlike", "✕", "Bad result", "b"),
       ],

@@ -52,23 +52,29 @@ export function viewer(source, { alt = "", rotation = 0, onbox, tools = [] } = {
 
 function boxing(layer, onbox) {
   // Offsets are in the layer's own frame, however it is turned.
-  const at = (event) => [event.offsetX / layer.offsetWidth, event.offsetY / layer.offsetHeight].map((share) => 100 * Math.min(1, Math.max(0, share)));
+  function at({ target, offsetX, offsetY }) {
+    const [left, top] = target === layer ? [0, 0] : [target.offsetLeft, target.offsetTop];
+    const shares = [(left + offsetX) / layer.offsetWidth, (top + offsetY) / layer.offsetHeight];
+    return shares.map((share) => 100 * Math.min(1, Math.max(0, share)));
+  }
   let start, box;
   const outline = h(".box.drawn");
   layer.classList.add("boxable");
   layer.addEventListener("pointerdown", (event) => {
-    if (event.button || event.target !== layer) return;
-    [start, box] = [at(event), null];
-    layer.setPointerCapture(event.pointerId);
+    [start, box] = [event.button ? null : at(event), null];
   });
   layer.addEventListener("pointermove", (event) => {
-    if (!start) return;
+    if (!start || !event.buttons) return;
     const [x, y] = at(event);
     box = { x: Math.min(x, start[0]), y: Math.min(y, start[1]), width: Math.abs(x - start[0]), height: Math.abs(y - start[1]) };
+    // Not before it is a drag, or a numeral would get no click.
+    if (Math.max(box.width, box.height) < SMALLEST_BOX) return;
+    layer.setPointerCapture(event.pointerId);
     Object.assign(outline.style, placed(box));
     layer.append(outline);
   });
-  layer.addEventListener("lostpointercapture", () => {
+  layer.addEventListener("lostpointercapture", (event) => {
+    if (event.target !== layer) return;
     start = null;
     outline.remove();
     if (box && Math.min(box.width, box.height) > SMALLEST_BOX) onbox(box);

@@ -93,13 +93,13 @@ class Classifier:
         suggestion = next(filter(None, captions), None)
         hint = suggestion or (DESIGN_PATENT if any(map(self._is_design, facts.get(PIR.document, ()))) else None)
         value = next((bytes_of(literal, EMBEDDING) for literal in facts.get(PIR.embedding, ())), None)
-        vector = np.frombuffer(value or b"", np.uint8)[None]
-        odds = None if not value else classes.probabilities(vector)[0]
+        look = directions(np.frombuffer(value or b"", np.uint8)[None])
+        odds = None if not value else classes.probabilities(look)[0]
         decided = self._fused(hint, odds)
         if PIR.Trademark in facts.get(RDF.type, ()):
             decided = Decision(PIR.Trademark.value, 1, "it was ingested as a trademark")
         taught = [
-            (1.0 if figure in lesson.examples else lesson.likeness(directions(vector))[0], lesson.category)
+            (1.0 if figure in lesson.examples else lesson.likeness(look)[0], lesson.category)
             for lesson in (self._lessons if value else ())
             if figure in lesson.examples or self._may_teach(lesson, suggestion)
         ]

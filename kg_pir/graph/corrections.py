@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from pyoxigraph import Literal, NamedNode, Quad, Store
 
-from kg_pir.graph.access import remove_all, subjects_of, values_of
+from kg_pir.graph.access import remove_all, set_values, subjects_of, values_of
 from kg_pir.graph.terms import json_literal, minted, region_literal
 from kg_pir.graph.vocabulary import CORRECTIONS, PIR, PROV, RDF, RDFS, XSD
 from kg_pir.model import Correction
@@ -85,6 +85,15 @@ def of_record(graph: Store, owner: NamedNode) -> list[tuple[NamedNode, Correctio
         for change in values_of(graph, node, PIR.change, CORRECTIONS)
     ]
     return sorted(found, key=lambda entry: entry[1].name)
+
+
+def follow(graph: Store, owner: NamedNode, moved: dict[str, str]) -> None:
+    """Keeps each correction pointing at its figure."""
+    for node in subjects_of(graph, PIR.record, owner, CORRECTIONS):
+        figures = values_of(graph, node, PIR.corrects, CORRECTIONS)
+        set_values(
+            graph, node, PIR.corrects, {NamedNode(moved.get(one.value, one.value)) for one in figures}, CORRECTIONS
+        )
 
 
 def forget(graph: Store, nodes: Iterable[NamedNode]) -> None:

@@ -39,7 +39,7 @@ class Filing:
         self._derived = Derived(graph, base, descriptors)
         self.touched: set[Any] = set()
         self.figures: set[Any] = set()  # of the publications restated
-        self.moved: dict[str, str] = {}  # the new IRI of each thing that lost its old one
+        self.moved: dict[str, str] = {}  # the IRI that each thing has now, by the one that it had
 
     def image(self, digest: str) -> NamedNode:
         return image_node(self._base, digest)
@@ -103,11 +103,15 @@ class Filing:
         }
         said = {quad for quad in present if not self._derived.holds(quad)}
         wanted = with_edits(quads, said, old, moved) if old.subjects else set(quads)
+        # A relabelled figure leaves its old IRI to the one that the text describes, so that IRI is no alias.
+        self.moved |= moved | {
+            was: anchors[key] for key, was in old.anchors.items() if key.startswith("sheet-") and key in anchors
+        }
+        corrections.follow(graph, record, self.moved)
         if overruling:
-            slot = NamedNode(moved.get(overruling[0].value, overruling[0].value)), overruling[1]
+            slot = NamedNode(self.moved.get(overruling[0].value, overruling[0].value)), overruling[1]
             wanted = {quad for quad in wanted if (quad.subject, quad.predicate) != slot}
             wanted |= {quad for quad in quads if (quad.subject, quad.predicate) == slot}
-        self.moved |= moved
         images = {image for reading in readings for image in reading.images}
         images |= {figure.image for correction in standing for figure in correction.figures}
         wanted |= self._derived.carried_over(present, wanted, moved, images)

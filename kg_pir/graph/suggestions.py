@@ -10,7 +10,7 @@ from pyoxigraph import Literal, Store
 from kg_pir.captions import grammar
 from kg_pir.captions.cues import CueReader
 from kg_pir.captions.extraction import statement_of
-from kg_pir.captions.parsing import body_of, tokens
+from kg_pir.captions.parsing import ASIAN, body_of, tokens
 from kg_pir.graph.access import values_of
 from kg_pir.graph.classifying import CREDIBLE
 from kg_pir.graph.ontology import Hierarchy
@@ -18,7 +18,9 @@ from kg_pir.graph.vocabulary import DEFAULT, PIR
 
 # Words, counted back from the one that names the picture, as in "light intensity map".
 LONGEST_PHRASE = 3
-_FILLERS = re.compile(r"an?|the|another|further|one|first|second|third|example|exemplary|simplified|eine?n?|une?")
+_FILLERS = re.compile(
+    r"an?|the|another|further|one|first|second|third|examples?|same|die|der|das|l[ea]s?|exemplary|simplified|eine?n?|une?"
+)
 
 
 def uncovered_phrases(graph: Store, limit: int) -> list[dict[str, Any]]:
@@ -33,6 +35,7 @@ def uncovered_phrases(graph: Store, limit: int) -> list[dict[str, Any]]:
         )
         own = [word for word in words[:end] if not _FILLERS.fullmatch(word) and (word.isalpha() or word == "-")]
         phrase = " ".join(own[-LONGEST_PHRASE - own.count("-") * 2 :]).replace(" - ", "-").strip("- ")
+        phrase = re.sub(f"(?<=[{ASIAN}]) (?=[{ASIAN}])", "", phrase)
         said = reader.suggestion(body, None)
         return "" if said and (said.confidence >= CREDIBLE or said.words.lower() == phrase) else phrase
 

@@ -12,9 +12,12 @@ from kg_pir.graph.access import resolved, values_of
 from kg_pir.graph.ontology import Hierarchy
 from kg_pir.graph.terms import bytes_of
 from kg_pir.graph.vocabulary import PIR
+from kg_pir.recognisers.classes import probabilities
 
 # The cosine with the examples' mean, or with one of them, from which a figure is of their class.
-LIKENESS = 0.5
+LIKENESS = 0.4
+# It must also be this likely to be of a kind that some example is of, so that a circuit teaches no flowcharts.
+SAME_KIND = 0.3
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,13 @@ class Lesson:
     like: np.ndarray  # directions
     unlike: np.ndarray
     threshold: float
+    kinds: np.ndarray  # the likeliest class of each example, by its pixels
 
     def likeness(self, looks: np.ndarray) -> np.ndarray:
         """For each direction, its cosine with what it is most like, or 0 if it is not of the class."""
         like, unlike = ((looks @ given.T).max(axis=1, initial=0) for given in (self.like, self.unlike))
-        return np.where((like >= self.threshold) & (like > unlike), like, 0)
+        is_kin = probabilities(looks)[:, self.kinds].sum(axis=1) >= SAME_KIND
+        return np.where((like >= self.threshold) & (like > unlike) & is_kin, like, 0)
 
 
 def looks_of(graph: Store, figures: list[Any]) -> np.ndarray:
@@ -51,6 +56,6 @@ def lessons(graph: Store, hierarchy: Hierarchy) -> list[Lesson]:
             threshold = next(
                 (float(term.value) for term in values_of(graph, NamedNode(category), PIR.threshold)), LIKENESS
             )
-            like = np.vstack([like, unit(like.mean(axis=0))])
-            found.append(Lesson(category, frozenset(examples), like, looks_of(graph, others), threshold))
+            kinds, like = np.unique(probabilities(like).argmax(axis=1)), np.vstack([like, unit(like.mean(axis=0))])
+            found.append(Lesson(category, frozenset(examples), like, looks_of(graph, others), threshold, kinds))
     return found

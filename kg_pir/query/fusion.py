@@ -1,16 +1,19 @@
 """Scores a shortlist by the ranks that its figures have in likeness, in diffusion, and in shared keypoints.
 
 Diffusion lets likeness spread from neighbour to neighbour, so that a side view is reached through a perspective one.
-Figures are given as a list of their directions: by look and, where the store has it, by pen.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from kg_pir.recognisers.classes import probabilities
+
 # Only a pen this alike, as a cosine, counts at all: it is then most likely the same hand. The rest stay in look's
 # order.
-SAME_PEN, PEN_WEIGHT = 0.5, 1.0
+SAME_PEN, PEN_WEIGHT = 0.5, 0.7
+# The share of their likeness that two figures lose if they are surely of different kinds, as a drawing and a graph.
+OTHER_KIND = 0.8
 # The graph joins each figure to so many neighbours, by its likeness to this power. A one-sided link counts a quarter.
 NEIGHBOURS, SHARPNESS = 6, 3
 # The share of likeness that is passed on at each step.
@@ -22,8 +25,11 @@ AVERSION = 1.0
 
 
 def _likeness(one: Sequence[np.ndarray], other: Sequence[np.ndarray]) -> np.ndarray:
+    """Figures are given as a list of their directions: by look and, where the store has it, by pen."""
     look, *pen = (a @ b.T for a, b in zip(one, other, strict=True))
-    return look + sum(PEN_WEIGHT * (cosines - SAME_PEN).clip(0) for cosines in pen)
+    same_kind = np.sqrt(probabilities(one[0])) @ np.sqrt(probabilities(other[0])).T
+    alike = look + sum(PEN_WEIGHT * (cosines - SAME_PEN).clip(0) for cosines in pen)
+    return alike - OTHER_KIND * (1 - same_kind) * alike.clip(0)
 
 
 def _diffused(likeness: np.ndarray, sources: np.ndarray) -> np.ndarray:

@@ -1,10 +1,8 @@
 """A figure's class from its embedding."""
 
 import numpy as np
-from scipy.special import softmax
 
 from kg_pir import weights
-from kg_pir.descriptors.layouts import directions
 
 
 def class_names() -> list[str]:
@@ -12,7 +10,8 @@ def class_names() -> list[str]:
     return weights.load("classes")["names"].tolist()
 
 
-def probabilities(embeddings: np.ndarray) -> np.ndarray:
-    """For each row of stored components, the probability of each class."""
+def probabilities(looks: np.ndarray) -> np.ndarray:
+    """For each embedding's direction, the probability of each class."""
     fitted = weights.load("classes")
-    return softmax(directions(embeddings) @ fitted["coefficients"] + fitted["intercepts"], axis=1)
+    odds = np.exp(looks @ fitted["coefficients"] + fitted["intercepts"])
+    return odds / odds.sum(axis=1, keepdims=True)

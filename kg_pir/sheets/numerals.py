@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,8 +24,18 @@ def _signs(text: str) -> list[str]:
     return signs if all(NUMERAL.fullmatch(sign) for sign in signs) else []
 
 
+def _separated(word: Word) -> Iterator[Word]:
+    """Each numeral of a word, with its share of the word's box."""
+    signs, upright, start = _signs(word.text), word.box.turned(word.rotation), 0
+    pitch = upright.width / (len(" ".join(signs)) or 1)
+    for sign in signs:
+        own = upright._replace(left=upright.left + start * pitch, right=upright.left + (start + len(sign)) * pitch)
+        yield replace(word, text=sign, box=own.turned(-word.rotation % 360))
+        start += len(sign) + 1
+
+
 def find_numerals(words: Sequence[Word]) -> list[Word]:
-    found = [replace(word, text=sign) for word in words if word.confidence > 0.7 for sign in _signs(word.text)]
+    found = [sign for word in words if word.confidence > 0.7 for sign in _separated(word)]
     sure = [word.height for word in found if len(word.text) > 1 and word.confidence > 0.9 and set(word.text) != {"1"}]
     if not sure:
         sure = [word.height for word in found if word.confidence > 0.95 and word.text != "1"]

@@ -36,7 +36,7 @@ async function leadToText(main, figure, part) {
 }
 
 function paragraphs(main, figure, list) {
-  const numerals = anyOf(figure.parts.map((part) => part.numeral));
+  const numerals = new RegExp(`(?<!(?:FIG|Fig|[Cc]laim)\\w*\\.? ?|\\d[.,])${anyOf(figure.parts.map((part) => part.numeral)).source}(?![.,]\\d)`, "u");
   const marked = (text) => wrapped(text, numerals, (numeral) => h("mark.sign", { "data-numeral": numeral, onpointerenter: () => highlight(main, numeral) }, numeral));
   return list.map((paragraph) => h("p.prose", null, h("span.quiet", null, `¶${paragraph.position} `), marked(paragraph.text)));
 }
@@ -47,9 +47,9 @@ async function comparison(main, figure, parameters) {
     onbox: (box) => { location.hash = link("search", { figure: withBox(figure.iri, box) }); },
     tools: h("span.quiet", null, "Drag a box to search for a detail."),
   });
-  view.layer.append(...figure.parts.filter((part) => part.region).map((part) =>
+  view.layer.append(...figure.parts.flatMap((part) => part.regions.map((region) =>
     button(h("span.tip", null, partName(part)), () => leadToText(main, figure, part),
-      { class: "numeral", "data-numeral": part.numeral, "aria-label": partName(part), style: placed(inPicture(part.region, figure)) })));
+      { class: "numeral", "data-numeral": part.numeral, "aria-label": partName(part), style: placed(inPicture(region, figure)) }))));
   const example = parameters.get("with");
   const source = example && (await pictureOf(example));
   if (!source) return h(".pictures", null, view);

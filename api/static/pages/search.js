@@ -13,7 +13,7 @@ const PAGE = 60;
 const ROLES = { figure: "Like", like: "Good", unlike: "Bad" };
 const METHODS = { fused: "best match", part: "detail", embedding: "look only", ahdh: "AHDH", eoac: "EOAC", pen: "line texture" };
 // These parameters change only how the hits are shown.
-const DISPLAY = ["group", "unfolded"];
+const DISPLAY = ["group", "unfolded", "size"];
 let page;
 let current = new URLSearchParams();
 
@@ -64,9 +64,9 @@ function chip(role, example) {
   const { box } = split(example);
   const picture = button("", () => chooseDetail(role, example), { class: "picture", "aria-label": "Choose a detail", title: "Choose a detail", disabled: true });
   pictureOf(example, !box).then(async (source) => {
-    if (source) fill(picture, await cutOut(source, box)).disabled = false;
+    if (source) fill(picture, h("img", { alt: "", src: box ? (await cutOut(source, box)).toDataURL() : source })).disabled = false;
   });
-  return h(`.chip.${role}`, null, picture, h("span", null, h("b", null, box ? "Detail of" : ROLES[role]), shortName(example)),
+  return h(".chip", { "data-role": role }, picture, h("span", null, h("b", null, box ? "Detail of" : ROLES[role]), shortName(example)),
     button("×", () => replaced(role, example), { "aria-label": `Remove ${shortName(example)}` }));
 }
 
@@ -97,7 +97,7 @@ function listen(signal) {
 
 // For a report.
 function inWords(terms) {
-  const labels = { ...ROLES, text: "Words", method: "Method", own_document: "With the example's own document" };
+  const labels = { ...ROLES, text: "Words", before: "Published before", method: "Method", own_document: "With the example's own document" };
   const shown = (name, value) => (name in ROLES ? (split(value).box ? "a detail of " : "") + shortName(value) : name === "category" ? className(value) : value);
   return [...terms].filter(([name]) => name !== "limit").map(([name, value]) => [labels[name] ?? FILTERS[name]?.[0] ?? name, shown(name, value)]);
 }
@@ -111,6 +111,7 @@ function toolbar(found, search) {
     h("strong", { role: "status" }, counted(found.hits.length, "figure")),
     hasExample(current) && choice("By", "method", about.methods.map((name) => [name === "fused" ? "" : name, METHODS[name] ?? name])),
     choice("Group", "group", [["", "no"], ["document", "by patent"], ["family", "by family"]]),
+    choice("Size", "size", [["small", "small"], ["", "medium"], ["large", "large"]]),
     checkbox("Fold look-alikes", "unfolded", !current.has("unfolded")),
     current.has("figure") && checkbox("Own document", "own_document", current.has("own_document")),
     h("span.spacer"),
@@ -132,11 +133,13 @@ function draw(found, search) {
   const marked = (hit, role) => current.getAll(role).includes(hit.figure);
   const examples = [...current.getAll("figure"), ...current.getAll("like")];
   found.hits.forEach(remember);
+  page.results.dataset.size = current.get("size");
   fill(page.notes, found.notices.map((notice) => h("p.notice", null, sentence(notice))));
   fill(page.bar, toolbar(found, search));
   fill(page.results, found.hits.length === 0 ? nothing() : [
     grid(found.hits, {
       search, marked, group: current.get("group"), folds: !current.has("unfolded"), example: examples[0],
+      display: [...current].filter(([name]) => DISPLAY.includes(name)),
       showsMatches: current.get("method") === "part" || examples.some((example) => split(example).box),
       mark: (hit, role) => change({ like: without("like", hit), unlike: without("unlike", hit), [role]: [...without(role, hit), !marked(hit, role) && hit.figure] }),
     }),

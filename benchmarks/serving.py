@@ -1,0 +1,57 @@
+"""What the benchmarks share: a server to time, and stores of made-up figures."""
+
+import base64
+import contextlib
+import http.client
+import json
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from kg_pir import PREFIXES
+from kg_pir.descriptors.versions import VERSIONS
+
+PROLOGUE = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items()) + "@prefix : <http://example.org/> .\n"
+
+
+def described(descriptors: Mapping[str, bytes]) -> str:
+    """As Turtle's properties and values."""
+    return " ; ".join(
+        f'pir:{name} "{base64.b64encode(value).decode()}"^^pir:{VERSIONS[name].datatype}' for name, value in descriptors.items()
+    )
+
+
+@contextlib.contextmanager
+def serving(store: Path) -> Iterator[tuple[int, int]]:
+    """The port and the process of a server."""
+    (store / "server.json").unlink(missing_ok=True)
+    server = subprocess.Popen(["kg-pir", "serve", "--store", store, "--port", "0"], stderr=subprocess.DEVNULL)
+    try:
+        while not (store / "server.json").exists():
+            if server.poll() is not None:
+                raise SystemExit("the server did not start")
+            time.sleep(0.01)
+        yield json.loads((store / "server.json").read_text())["port"], server.pid
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def post(port: int, path: str, body: bytes, media_type: str, token: str = "") -> tuple[float, Any]:
+    """The milliseconds of a whole request on a new connection, and its JSON."""
+    headers = {"Content-Type": media_type, "Accept": "application/json", "Authorization": f"Bearer {token}"}
+    started = time.perf_counter()
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("POST", path, body, headers)
+        reply = connection.getresponse()
+        answer = reply.read()
+    if reply.status >= 300:
+        raise SystemExit(f"{path} answered {reply.status}: {answer[:300]!r}")
+    return 1000 * (time.perf_counter() - started), json.loads(answer or b"null")
+
+
+def ask(port: int, query: str) -> tuple[float, list[dict[str, str]]]:
+    milliseconds, answer = post(port, "/sparql", query.encode(), "application/sparql-query")
+    return milliseconds, [{name: cell["value"] for name, cell in row.items()} for row in answer["results"]["bindings"]]
