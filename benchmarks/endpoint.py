@@ -1,19 +1,13 @@
 """Times whole HTTP requests over stores of several sizes, beside FAISS's bare flat L1 scan of the same vectors.
 
-    uv run --with faiss-cpu python benchmarks/endpoint.py [--sizes 10000 100000 1000000] [--keep FOLDER]
+    uv run --with faiss-cpu python -m benchmarks.endpoint [--sizes 10000 100000 1000000] [--keep FOLDER]
 
 The figures are synthetic: descriptors in 500 clusters, ten figures a patent, and captions of random words.
 """
 
 import argparse
-import base64
-import contextlib
-import http.client
-import json
-import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -22,6 +16,7 @@ import numpy as np
 import psutil
 
 import kg_pir
+from benchmarks.serving import PROLOGUE, described, post, serving
 
 CLASSES = ("SectionalView", "PerspectiveView", "SideView", "Flowchart", "BlockDiagram", "Circuit", "Graph", "Photo")
 WORDS, APPLICANTS, CLIENTS, REQUESTS = 200, 1500, 8, 200
@@ -44,14 +39,12 @@ def build(folder: Path, vectors: np.ndarray) -> None:
     dice = np.random.default_rng(2)
     kinds, words = dice.integers(len(CLASSES), size=len(vectors)), (WORDS ** dice.random((len(vectors), 3))).astype(int)
     with tempfile.NamedTemporaryFile("w", suffix=".ttl") as file, kg_pir.Store(folder) as store:
-        file.writelines(
-            f"PREFIX {name}: <{iri}>\n" for name, iri in (kg_pir.PREFIXES | {"": "http://example.org/"}).items()
-        )
+        file.write(PROLOGUE)
         for n, vector in enumerate(vectors):
             file.write(
                 f":f{n} a pir:Figure, pir:{CLASSES[kinds[n]]} ; pir:document :p{n // 10} ; "
                 f'pir:caption "FIG. {n % 10} is a view of w{words[n, 0]} with w{words[n, 1]} and w{words[n, 2]}"@en ; '
-                f'pir:ahdh "{base64.b64encode(vector).decode()}"^^pir:ahdh-v1 .\n'
+                f"{described({'ahdh': vector.tobytes()})} .\n"
             )
             if n % 10 == 0:
                 applicant, year = dice.integers(APPLICANTS), dice.integers(1990, 2025)
@@ -71,29 +64,7 @@ def statement(narrowing: str, size: int, dice: np.random.Generator) -> str:
 
 
 def timed(port: int, text: str, kind: str = "query", token: str = "") -> float:
-    """Milliseconds, from connecting to the last byte."""
-    started = time.perf_counter()
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request(
-            "POST", "/sparql", text, {"Content-Type": f"application/sparql-{kind}", "Authorization": f"Bearer {token}"}
-        )
-        reply = connection.getresponse()
-        body = reply.read()
-    assert reply.status < 300, body
-    return 1000 * (time.perf_counter() - started)
-
-
-@contextlib.contextmanager
-def served(folder: Path) -> Iterator[tuple[psutil.Process, int]]:
-    server = subprocess.Popen(["kg-pir", "serve", "--store", folder, "--port", "0"], stderr=subprocess.DEVNULL)
-    try:
-        while not (folder / "server.json").exists():
-            assert server.poll() is None
-            time.sleep(0.005)
-        yield psutil.Process(server.pid), json.loads((folder / "server.json").read_text())["port"]
-    finally:
-        server.terminate()
-        server.wait()
+    return post(port, "/sparql", text.encode(), f"application/sparql-{kind}", token)[0]
 
 
 def measure(folder: Path, vectors: np.ndarray) -> None:
@@ -101,7 +72,8 @@ def measure(folder: Path, vectors: np.ndarray) -> None:
     peer = faiss.IndexFlat(128, faiss.METRIC_L1)
     peer.add(vectors.astype(np.float32))
     started = time.perf_counter()
-    with served(folder) as (server, port):
+    with serving(folder) as (port, pid):
+        server = psutil.Process(pid)
         timed(port, statement("", size, dice))
         print(f"  from start to the first answer: {time.perf_counter() - started:.1f} s")
         scans = []

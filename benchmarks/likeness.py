@@ -50,8 +50,13 @@ def real_figures(folders: list[Path]) -> list[tuple[Path, Figure]]:
     found = {}
     for folder in folders:
         with Store(folder) as store:
-            for row in store.query(f"SELECT * {{ [] pir:image ?image ; {' ; '.join(f'pir:{name} ?{name}' for name in NAMES)} }}"):
-                found[row["image"]] = store.image_path(row["image"]), {name: base64.b64decode(row[name]) for name in NAMES}
+            for row in store.query(
+                f"SELECT * {{ [] pir:image ?image ; {' ; '.join(f'pir:{name} ?{name}' for name in NAMES)} }}"
+            ):
+                found[row["image"]] = (
+                    store.image_path(row["image"]),
+                    {name: base64.b64decode(row[name]) for name in NAMES},
+                )
     return random.Random(0).sample([found[image] for image in sorted(found)], len(found))
 
 
@@ -59,7 +64,9 @@ def detail(path: Path) -> bytes:
     """The middle of a figure, turned and shrunk."""
     picture = pictures.loaded(path)
     middle = picture[len(picture) // 5 : -len(picture) // 5, picture.shape[1] // 5 : -picture.shape[1] // 5]
-    return cv2.imencode(".png", cv2.resize(np.rot90(middle), None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA))[1].tobytes()
+    return cv2.imencode(".png", cv2.resize(np.rot90(middle), None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA))[
+        1
+    ].tobytes()
 
 
 def timed(store: Path, queries: dict[int, Path]) -> dict[str, float]:
@@ -68,9 +75,14 @@ def timed(store: Path, queries: dict[int, Path]) -> dict[str, float]:
         for n, path in queries.items():
             milliseconds, image = post(port, "/api/images", detail(path), "image/png")
             times["describing the detail"].append(milliseconds)
-            for name, arguments in (("default", f"<http://example.org/f{n}> 25"), ("part", f'<{image["iri"]}> 25 "part"')):
+            for name, arguments in (
+                ("default", f"<http://example.org/f{n}> 25"),
+                ("part", f'<{image["iri"]}> 25 "part"'),
+            ):
                 times[name].append(ask(port, f"SELECT * {{ (?figure ?score) pir:similarTo ({arguments}) }}")[0])
-    print(*(f"{name} {statistics.median(own[1:]):.0f} / {max(own[1:]):.0f} ms" for name, own in times.items()), sep="; ")
+    print(
+        *(f"{name} {statistics.median(own[1:]):.0f} / {max(own[1:]):.0f} ms" for name, own in times.items()), sep="; "
+    )
     return {name: statistics.median(own[1:]) for name, own in times.items()}
 
 
@@ -89,7 +101,10 @@ def shortlist_recall(figures: list[Figure]) -> float:
             index.replace(None, (Row(str(n), value) for n, value in enumerate(values)))
             hits = ((n, index.search([Example.of(values[n])], least or VERIFIED)) for n in range(2 * QUERIES))
             found.append({(n, match.subject) for n, matches in hits for match in matches if match.subject != str(n)})
-    print(f"the shortlist verifies {len(found[0] & found[1])} of the {len(found[1])} clear matches of an exhaustive search")
+    print(
+        f"the shortlist verifies {len(found[0] & found[1])} of the {len(found[1])} clear matches of an "
+        f"exhaustive search"
+    )
     return len(found[0] & found[1]) / max(1, len(found[1]))
 
 
@@ -102,19 +117,26 @@ def main() -> None:
     real = real_figures(options.stores)
     chunks = [options.keep / f"drawn-{n}.pickle" for n in range(-((len(real) - max(SIZES)) // CHUNK))]
     with ProcessPoolExecutor() as pool:
-        figures = [figure for _, figure in real] + [figure for chunk in pool.map(drawn_chunk, chunks) for figure in chunk]
+        figures = [figure for _, figure in real] + [
+            figure for chunk in pool.map(drawn_chunk, chunks) for figure in chunk
+        ]
     # The queries are real figures with enough in them to have a detail.
     queries = [(n, path) for n, (path, figure) in enumerate(real) if len(figure["keypoints"]) > 500 * KEYPOINT.itemsize]
     medians = []
     for size in SIZES:
         if not (folder := options.keep / f"store-{size}").exists():
             with tempfile.NamedTemporaryFile("w", suffix=".ttl") as file, Store(folder) as store:
-                file.writelines([PROLOGUE, *(f":f{n} a pir:Figure ; {described(one)} .\n" for n, one in enumerate(figures[:size]))])
+                file.writelines(
+                    [PROLOGUE, *(f":f{n} a pir:Figure ; {described(one)} .\n" for n, one in enumerate(figures[:size]))]
+                )
                 file.flush()
                 store.import_rdf(file.name)
         print(f"{size:,} figures ({min(size, len(real)):,} real), median / slowest: ", end="")
         medians.append(timed(folder, dict(queries[: QUERIES + 1])))
-    print(*(f"{name} takes {medians[1][name] / medians[0][name]:.1f} times as long" for name in ("default", "part")), sep="; ")
+    print(
+        *(f"{name} takes {medians[1][name] / medians[0][name]:.1f} times as long" for name in ("default", "part")),
+        sep="; ",
+    )
     print(f"recall {shortlist_recall(figures[: min(SIZES)]):.3f}")
 
 

@@ -1,6 +1,6 @@
-"""Times the reading of drawing sheets against RapidOCR, and of scanned text pages against Tesseract.
+"""Times the reading and describing of sheets against RapidOCR, and of scanned text pages against Tesseract.
 
-    uv run python benchmarks/reading.py FOLDER_OF_PDFS [--pages N]
+    uv run python -m benchmarks.reading FOLDER_OF_PDFS [--pages N]
 
 Every engine gets the same rendered pages and one thread, in turn. Tesseract must be on the PATH.
 """
@@ -17,6 +17,11 @@ import cv2
 import numpy as np
 from rapidocr import RapidOCR
 
+from kg_pir.descriptors.choice import Choice
+from kg_pir.descriptors.describe import describe
+from kg_pir.descriptors.dinov2 import onnx_file
+from kg_pir.descriptors.versions import VERSIONS
+from kg_pir.pictures import stored
 from kg_pir.readers import pdf
 from kg_pir.sheets.drawing import read_drawing
 from kg_pir.sheets.ink import Ink, on_white, turn
@@ -84,6 +89,15 @@ def main() -> None:
         lambda grey: read_drawing(Ink(on_white(grey))),
         "RapidOCR at two rotations",
         whole_page,
+    )
+    figures = {id(grey): [stored(cut.picture) for cut in read_drawing(Ink(on_white(grey))).cuttings] for grey in sheets}
+    choice = Choice(tuple(VERSIONS), onnx_file(""))
+    compare(
+        f"all descriptors of the {sum(map(len, figures.values()))} figures of those sheets",
+        sheets,
+        lambda grey: [describe(picture, choice) for picture in figures[id(grey)]],
+        "RapidOCR at one rotation",
+        engine,
     )
     compare("scanned text pages", texts, lambda grey: read_scan(Ink(on_white(grey))), "Tesseract", tesseract)
 

@@ -13,13 +13,16 @@ from typing import Any
 from kg_pir import PREFIXES
 from kg_pir.descriptors.versions import VERSIONS
 
-PROLOGUE = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items()) + "@prefix : <http://example.org/> .\n"
+PROLOGUE = (
+    "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items()) + "@prefix : <http://example.org/> .\n"
+)
 
 
 def described(descriptors: Mapping[str, bytes]) -> str:
     """As Turtle's properties and values."""
     return " ; ".join(
-        f'pir:{name} "{base64.b64encode(value).decode()}"^^pir:{VERSIONS[name].datatype}' for name, value in descriptors.items()
+        f'pir:{name} "{base64.b64encode(value).decode()}"^^pir:{VERSIONS[name].datatype}'
+        for name, value in descriptors.items()
     )
 
 

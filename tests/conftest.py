@@ -1,5 +1,6 @@
 import contextlib
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -11,10 +12,12 @@ from pathlib import Path
 import pytest
 
 import kg_pir
+from kg_pir.descriptors.dinov2 import onnx_file
 from kg_pir.samples import write_samples
 
 KG_PIR = str(Path(sys.executable).with_name("kg-pir"))
-SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared" / "data"
 
 
 def cli(*arguments, stdin=None):
@@ -98,3 +101,22 @@ def samples(tmp_path_factory, sample_pdfs):
 def store(tmp_path):
     with kg_pir.Store(tmp_path / "store") as store:
         yield store
+
+
+def copy_of(store, folder):
+    return shutil.copytree(store.path, folder / "kg-pir-store", ignore=shutil.ignore_patterns("work", "token"))
+
+
+@pytest.fixture
+def own(samples, tmp_path):
+    """A store of the sample patents, to change."""
+    with kg_pir.Store(copy_of(samples, tmp_path)) as store:
+        yield store
+
+
+@pytest.fixture(scope="session")
+def model():
+    try:
+        return onnx_file("")
+    except kg_pir.ModelError as error:
+        pytest.skip(str(error))

@@ -1,9 +1,9 @@
 import pyoxigraph as ox
 import pytest
 
+from kg_pir.captions.cues import CueReader
 from kg_pir.captions.dependencies import from_stanza
 from kg_pir.captions.description import describe_drawings
-from kg_pir.captions.parsing import CaptionParser
 from kg_pir.captions.part_names import find_part_names
 from kg_pir.captions.references import find_references
 from kg_pir.graph import ontology
@@ -17,10 +17,10 @@ def cues(extension=""):
     return ontology.Hierarchy(graph).cues
 
 
-PARSER = CaptionParser(cues())
+READER = CueReader(cues())
 
 
-def captions(*paragraphs, parser=PARSER):
+def captions(*paragraphs, parser=None):
     return describe_drawings(Document(Source.OFFICE, titles=(Text("Kettle"),), description=paragraphs), parser).captions
 
 
@@ -75,12 +75,14 @@ def test_references(text, labels):
 def test_parses(text, viewpoint, depicts, category):
     caption = captions(text)["1"]
     assert (caption.viewpoints, caption.depicts) == ((viewpoint,) * bool(viewpoint), (depicts,) * bool(depicts))
-    assert caption.category.endswith("#" + category)
+    assert READER.suggestion(caption.text, "1").category.endswith("#" + category)
 
 
 def test_respectively_gives_each_figure_its_own_view():
     found = captions("Figs. 1 and 2 are top and side views, respectively, of a pump.")
-    assert [(c.viewpoints, c.category[-8:].strip("#"), c.depicts) for c in found.values()] == [
+    assert [
+        (c.viewpoints, READER.suggestion(c.text, c.label).category[-8:].strip("#"), c.depicts) for c in found.values()
+    ] == [
         (("top view",), "TopView", ("pump",)),
         (("side view",), "SideView", ("pump",)),
     ]
@@ -104,9 +106,8 @@ def test_subjects_links_and_prior_art():
 
 
 def test_the_ontology_drives_the_classifier():
-    parser = CaptionParser(cues('<urn:x:Bode> pir:cue "Bode plot"@en'))
-    caption = captions("FIG. 1 shows Bode plots of the filter.", parser=parser)["1"]
-    assert (caption.category, caption.cue) == ("urn:x:Bode", "Bode plots")
+    reader = CueReader(cues('<urn:x:Bode> pir:cue "Bode plot"@en'))
+    assert reader.suggestion("FIG. 1 shows Bode plots of the filter.", "1") == ("urn:x:Bode", "Bode plots", 0.95)
 
 
 def test_part_names():
@@ -134,7 +135,7 @@ WORDS += [
 
 def test_a_dependency_parse_delimits_the_object():
     parse = tuple(Dependency(*word) for word in WORDS)
-    caption = captions(CLAMP, parser=CaptionParser((), lambda words, language: parse))["1"]
+    caption = captions(CLAMP, parser=lambda words, language: parse)["1"]
     assert (caption.depicts, caption.dependencies) == (("clamp",), parse)
     assert captions(CLAMP)["1"].depicts == ("clamp gripping a pipe",)
 

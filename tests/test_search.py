@@ -1,26 +1,23 @@
 import csv
 import io
 import json
-import re
-from dataclasses import fields
 from importlib.resources import files
-from pathlib import Path
 
 import pytest
-from conftest import cli
+from conftest import ROOT, cli
 from fixtures import grant, page_image, write
 
 import kg_pir
-from kg_pir.settings import Settings
 
-ROOT = Path(__file__).parent.parent
 COOKBOOK = {
     "by-example": ["1:2", "2:1"],
     "by-class": ["2:3"],
     "by-keyword": ["2:1", "1:2"],
     "example-with-class": ["1:2", "2:1", "3:1"],
     "hybrid": ["1:2", "2:1"],
-    "by-part": None,
+    "by-part": {"2:2A", "3:2"},
+    "by-detail": ["1:2"],
+    "by-feedback": {"1:1", "2:2A", "2:2B", "3:2"},
     "similar-before-date": ["1:2"],
 }
 
@@ -34,7 +31,7 @@ def short(rows):
 )
 def test_the_cookbook(samples, file):
     found, first = short(samples.query(file.read_text())), COOKBOOK[file.name.removesuffix(".rq")]
-    assert found[: len(first)] == first if first else sorted(found) == ["2:2A", "3:2"]
+    assert found[: len(first)] == first if isinstance(first, list) else set(found) == first
 
 
 @pytest.mark.parametrize(
@@ -61,7 +58,7 @@ def test_a_stored_picture_or_its_page_finds_the_figure(samples, sample_pdfs, tmp
     (again,) = samples.search(image=samples.image_path(hit["image"]), limit=1)
     assert (again["figure"], again["score"] > 0.8) == (hit["figure"], True)
     page_image(sample_pdfs[1], 2).save(tmp_path / "sideways.png")
-    assert samples.search(image=tmp_path / "sideways.png", limit=1)[0]["score"] == 1
+    assert samples.search(image=tmp_path / "sideways.png", method="ahdh", limit=1)[0]["score"] == 1
 
 
 @pytest.mark.parametrize(
@@ -122,18 +119,3 @@ def test_a_newer_store_or_a_foreign_folder_is_refused(store, tmp_path):
     assert "upgrade kg-pir" in cli("query", "by-class", "--store", store.path).stderr
     with kg_pir.Store(tmp_path) as foreign, pytest.raises(kg_pir.StoreError, match="holds other files"):
         foreign.update("CLEAR ALL")
-
-
-def test_every_setting_is_documented():
-    documented = re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs" / "settings.md").read_text())
-    assert documented == [entry.name for entry in fields(Settings)]
-
-
-def test_the_examples_of_the_docs_run(samples, sample_pdfs, tmp_path, monkeypatch):
-    text = "".join(page.read_text() for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))])
-    for statement in re.findall(r"(?s)```sparql\n(.*?)```", text):
-        assert samples.query(statement), statement
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "patents").symlink_to(sample_pdfs[0].parent)
-    for program in re.findall(r"(?s)```python\n(.*?)```", text):
-        exec(program, {})

@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from kg_pir.descriptors.choice import Choice
 from kg_pir.descriptors.describe import describe
 from kg_pir.descriptors.versions import VERSIONS
 from kg_pir.model import Box, Figure
@@ -70,20 +71,19 @@ def test_figures_that_touch_are_cut_apart(sample_pdfs):
     assert upper.region.bottom <= lower.region.top + 1
 
 
-@pytest.mark.parametrize("name", VERSIONS)
-def test_a_rescan_is_nearer_than_another_figure(sample_pdfs, name):
+@pytest.mark.parametrize("name", ["ahdh", "eoac", "embedding"])
+def test_a_rescan_is_nearer_than_another_figure(sample_pdfs, name, model):
     one, other = (cutting.picture for cutting in read_drawing(Ink(pdf.read_page(sample_pdfs[0], 2).grey)).cuttings)
     rescan = cv2.resize(one, None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA)
     one, rescan, other = (
-        np.frombuffer(describe(picture)[name], np.uint8).astype(int) for picture in (one, rescan, other)
+        np.frombuffer(describe(picture, Choice((name,), model))[name], np.uint8).astype(int)
+        for picture in (one, rescan, other)
     )
     assert len(one) == VERSIONS[name].length
     assert 1.5 * np.abs(one - rescan).sum() < np.abs(one - other).sum()
 
 
 @pytest.mark.parametrize("picture", [np.zeros((1, 1)), np.full((50, 50), 255), np.zeros((1, 5000))])
-def test_degenerate_pictures_have_descriptors(picture):
-    assert {name: len(value) for name, value in describe(picture.astype(np.uint8)).items()} == {
-        "ahdh": 128,
-        "eoac": 144,
-    }
+def test_degenerate_pictures_have_descriptors(picture, model):
+    described = describe(picture.astype(np.uint8), Choice(tuple(VERSIONS), model))
+    assert all(version.fits(described[name]) for name, version in VERSIONS.items())

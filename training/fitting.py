@@ -33,8 +33,9 @@ def discriminant(
     spreads = [np.sqrt(block.var(axis=0).mean()) for block in np.split(features, blocks, axis=1)]
     gains = 1 / np.repeat(spreads, features.shape[1] // blocks)
     scaled = (features - mean) * gains
-    within = np.cov(_deviations(scaled, groups).T) + (0 if noise is None else np.cov((noise * gains).T))
-    within += shrinkage * np.trace(within) / len(within) * np.eye(len(within))
+    differences = [_deviations(scaled, groups), *([] if noise is None else [noise * gains])]
+    within = sum((np.cov(own.T) for own in differences if len(own) > 1), np.zeros((len(mean),) * 2))
+    within += shrinkage * (np.trace(within) / len(within) or 1) * np.eye(len(within))
     axes = eigh(np.cov(scaled.T), within, subset_by_index=(len(within) - length, len(within) - 1))[1]
     projection = gains[:, None] * axes @ ortho_group.rvs(length, random_state=0)
     return {"mean": mean.astype(np.float32), "projection": (projection / np.abs(projection).max()).astype(np.float16)}

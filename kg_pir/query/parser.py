@@ -32,6 +32,27 @@ class UnparsedError(Exception):
     """The text is not SPARQL, or uses syntax that the planner does not follow, such as quoted triples."""
 
 
+def _with_lists_folded(group: list[Element]) -> Group:
+    """Another engine may send the lists of a search pattern as rdf:first and rdf:rest triples."""
+    links = {
+        (one.subject, one.predicate): one for one in group if isinstance(one, Triple) and one.subject[0] == "?"}
+    used: list[Element] = []
+
+    def members(terms: tuple[str, ...]) -> tuple[str, ...]:
+        cell, found = terms[0] if len(terms) == 1 else "", []
+        while (first := links.pop((cell, str(RDF.first)), None)) and (rest := links.pop((cell, str(RDF.rest)), None)):
+            used.extend((first, rest))
+            found.append(first.object)
+            cell = rest.object
+        return tuple(found) or terms
+
+    folded = [
+        Search(one.predicate, members(one.outputs), members(one.arguments)) if isinstance(one, Search) else one
+        for one in group
+    ]
+    return tuple(element for element in folded if element not in used)
+
+
 class Parser:
     def __init__(self, text: str, base: str | None = None) -> None:
         self.text, self.tokens, self.at = text, tokenise(text), 0
@@ -266,7 +287,7 @@ class Parser:
                 if self.next.keyword not in _PATTERN_WORDS and self.next.keyword != ".":
                     raise UnparsedError
             self.accept(".")
-        return tuple(out)
+        return _with_lists_folded(out) if any(isinstance(element, Search) for element in out) else tuple(out)
 
     def _select(self) -> Select:
         start, form = self.next, self.expect("SELECT", "CONSTRUCT", "DESCRIBE", "ASK")

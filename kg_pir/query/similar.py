@@ -1,5 +1,6 @@
 """The search pattern pir:similarTo: its arguments, and the ranking and rows that they give."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -31,7 +32,7 @@ class SimilarSearch:
         arguments, self._unliked = list(search.arguments), list[str]()
         if (unlike := str(PIR.unlike)) in arguments:
             arguments, self._unliked = arguments[: arguments.index(unlike)], arguments[arguments.index(unlike) + 1 :]
-        named = arguments.pop() if len(arguments) > 2 and arguments[-1][0] in "\"'" else None
+        named = arguments.pop() if len(arguments) > 2 and re.fullmatch(r"""["'].*["']""", arguments[-1]) else None
         if len(arguments) < 2 or is_variable(arguments[-1]):
             raise QueryError(f"pir:similarTo takes an example, a constant number and a method: {self.USAGE}")
         self._liked, self.limit = arguments[:-1], whole_number(context.constant(arguments[-1]), "pir:similarTo")

@@ -83,6 +83,6 @@ export async function show(main, parameters, signal) {
     persistenceId: null, showQueryButton: false, createShareableLink: null, consumeShareLink: null, editorHeight: "340px",
     screenReaderLabel: "SPARQL statement", requestConfig: { endpoint: "sparql" },
   });
-  editor.query = async () => run.click();
+  editor.addKeyMap({ "Ctrl-Enter": () => run.click(), "Cmd-Enter": () => run.click() });
   editor.on("change", () => { draft = editor.getValue(); });
 }
