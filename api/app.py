@@ -16,7 +16,7 @@ from .protocol import sparql
 from .replies import json_reply
 from .resources import resources
 
-_SIZE_SETTINGS = {"/sparql": "statement_megabytes", "/api/images": "image_megabytes"}
+_SIZE_SETTINGS = {"/sparql": "statement_megabytes", "/api/images": "image_megabytes", "/api/topics": "image_megabytes"}
 
 
 def _error(error: KgPirError | HTTPException) -> Response:
@@ -54,6 +54,7 @@ def create_app(store: Store, token: str, address: str = "127.0.0.1", name: str =
     app.add_url_rule("/.well-known/void", "void", partial(describe_data, store))
     for routes in (
         json_api.reading(store, access),
+        json_api.prior_art(store),
         json_api.writing(store, access),
         jobs(store, access),
         resources(store),

@@ -63,7 +63,7 @@ class _Queue:
                 job.error, job.state = str(error), "failed"
 
 
-def _saved(folder: Path, name: str, content: IO[bytes]) -> Path:
+def saved(folder: Path, name: str, content: IO[bytes]) -> Path:
     """Saves a file under the folder and nowhere else, and gives the topmost path that it made."""
     steps = [step for step in name.replace("\\", "/").replace("\0", "").split("/") if step.strip(".")] or ["unnamed"]
     try:
@@ -90,7 +90,7 @@ def jobs(store: Store, access: Access) -> Blueprint:
             sent = [(part.filename or "", part.stream) for _, part in request.files.items(multi=True)]
         else:
             sent = [(required("name"), request.stream)]
-        if not (paths := list(dict.fromkeys(_saved(Path(scratch.name), *file) for file in sent))):
+        if not (paths := list(dict.fromkeys(saved(Path(scratch.name), *file) for file in sent))):
             raise BadRequest("the request holds no file")
 
         def ingest(job: Job) -> Any:

@@ -1,8 +1,10 @@
 """/api: search, documents, figures and curation, as JSON. openapi.yaml describes it."""
 
 import tempfile
+from collections.abc import Sequence
 from importlib.metadata import version
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,6 +14,7 @@ from werkzeug.exceptions import BadRequest
 from kg_pir import METHODS, PREFIXES, RDF_FORMATS, Store, read_task
 
 from .access import Access
+from .jobs import saved
 from .replies import flag, json_reply, number, required
 
 # The terms of a search that a request may give. `image` is not one, since it names a file of this machine.
@@ -41,12 +44,12 @@ class _Correction(msgspec.Struct, forbid_unknown_fields=True):
     author: str | None = None
 
 
-def _terms() -> dict[str, Any]:
+def _terms(known: Sequence[str] = _TERMS) -> dict[str, Any]:
     """From the query string, or from a form, which keeps them out of a proxy's log."""
-    for unknown in set(request.values) - set(_TERMS):
-        raise BadRequest(f"a search has no term {unknown!r}; there are {', '.join(_TERMS)}")
+    for unknown in set(request.values) - set(known):
+        raise BadRequest(f"a search has no term {unknown!r}; there are {', '.join(known)}")
     given = {name: [value.strip() for value in values if value.strip()] for name, values in request.values.lists()}
-    return {name: values if name in _REPEATED else values[-1] for name, values in given.items() if values}
+    return {name: values if name in (*_REPEATED, "narrow") else values[-1] for name, values in given.items() if values}
 
 
 def reading(store: Store, access: Access) -> Blueprint:
@@ -142,6 +145,33 @@ def reading(store: Store, access: Access) -> Blueprint:
         if not (task := read_task(request.get_data())).is_light:
             access.check_write()
         return json_reply(store.run(task))
+
+    return api
+
+
+def prior_art(store: Store) -> Blueprint:
+    api = Blueprint("prior_art", __name__, url_prefix="/api")
+
+    def asked(*more: str) -> dict[str, Any]:
+        if "topic" not in (terms := _terms(("topic", "date", "published", "limit", *more))):
+            raise BadRequest("the parameter topic is needed")
+        return terms
+
+    @api.post("/topics")
+    def add_topic() -> Response:
+        request.max_content_length = store.settings.image_megabytes << 20
+        # The readers need a file. It lies in a private folder, and only while it is read.
+        with tempfile.TemporaryDirectory(prefix="kg-pir-") as folder:
+            iri = store.add_topic(saved(Path(folder), request.args.get("name") or "topic.txt", request.stream))
+        return json_reply({"iri": iri, "expires_in_seconds": store.settings.image_seconds}, 201)
+
+    @api.route("/prior-art", methods=["GET", "POST"])
+    def candidates() -> Response:
+        return json_reply(store.prior_art(**asked()))
+
+    @api.route("/prior-art/map", methods=["GET", "POST"])
+    def candidate_map() -> Response:
+        return json_reply(store.prior_art_map(**asked("fields", "narrow", "clusters")))
 
     return api
 

@@ -47,9 +47,9 @@ paths:
     post:
       summary: Describe a query image, which is not kept
       requestBody: {required: true, content: {"image/*": &binary {schema: {type: string, format: binary}}}}
-      responses:
+      responses: &private
         "201":
-          description: An IRI to use as an example
+          description: An IRI to search with
           content:
             application/json:
               schema:
@@ -101,6 +101,66 @@ paths:
       summary: The same, with the terms kept out of the URL
       requestBody: *form
       responses: *counted
+  /api/topics:
+    post:
+      summary: Make a topic for a prior-art search of a patent file or of text, which is not kept
+      parameters: [{name: name, in: query, schema: *text, description: "The file's name. With none, the body is text."}]
+      requestBody: {required: true, content: {application/octet-stream: *binary, text/plain: {schema: *text}}}
+      responses: *private
+  /api/prior-art:
+    get:
+      summary: The prior-art candidates for a topic; the best 200 have their evidence
+      parameters: [{name: terms, in: query, style: form, explode: true, schema: &question {$ref: "#/components/schemas/Question"}}]
+      responses: &candidates
+        "200":
+          description: From the best down
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [statement, notices, hits]
+                properties:
+                  statement: *text
+                  notices: *texts
+                  hits:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Candidate"
+                      required: [terms, passage, field, words, code, image, figures]
+                      properties:
+                        terms: *texts
+                        passage: *maybe
+                        words: *texts
+                        figures: {type: array, items: {type: object, required: [likeness, ours, theirs]}}
+        default: *error
+    post:
+      summary: The same, with the terms kept out of the URL
+      requestBody: {content: {application/x-www-form-urlencoded: {schema: *question}}}
+      responses: *candidates
+  /api/prior-art/map:
+    get:
+      summary: The best 1,000 candidates by their first two principal components, in clusters; the topic's is cluster 0
+      parameters: [{name: terms, in: query, style: form, explode: true, schema: &mapped {$ref: "#/components/schemas/MapQuestion"}}]
+      responses: &map
+        "200":
+          description: The map
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [topic, points, clusters, proposed, heights, explained]
+                properties:
+                  points:
+                    type: array
+                    items: {$ref: "#/components/schemas/Candidate", required: [x, y, cluster, correlation, documents, image]}
+                  clusters: {type: array, items: {type: object, required: [name, patents]}}
+                  proposed: *whole
+                  heights: {type: array, items: {type: number}, description: "Of the splits into 2, 3, ... clusters"}
+        default: *error
+    post:
+      summary: The same, with the terms kept out of the URL
+      requestBody: {content: {application/x-www-form-urlencoded: {schema: *mapped}}}
+      responses: *map
   /api/documents:
     get:
       summary: List documents in the order of their IRIs
@@ -410,6 +470,31 @@ components:
         after: *text
         before: *text
         limit: {type: integer, minimum: 1, maximum: 100000, default: 25}
+    Question:
+      type: object
+      required: [topic]
+      properties:
+        topic: {type: string, description: "A document, or an IRI from /api/topics"}
+        date: {type: string, description: "In place of the topic's filing and priority dates"}
+        published: {type: boolean, description: Keep only what was published before the priority date}
+        limit: {type: integer, minimum: 1}
+    MapQuestion:
+      $ref: "#/components/schemas/Question"
+      properties:
+        fields: {enum: [both, titles, abstracts]}
+        clusters: {type: integer, minimum: 0, description: 0 is as proposed}
+        narrow: {type: array, items: *whole, description: "For each narrowing to the topic's cluster, its number of clusters"}
+    Candidate:
+      type: object
+      required: [document, number, score, status, issued, title, family]
+      properties:
+        document: *text
+        number: *maybe
+        score: {type: number}
+        status: {enum: [published before, filed before, later, unknown]}
+        issued: *maybe
+        title: *maybe
+        family: *maybe
     Hit:
       type: object
       required: [figure, number, label, class, score, caption, image, match, turn, document, title, issued, family, file,

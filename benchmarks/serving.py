@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from kg_pir import PREFIXES
-from kg_pir.descriptors.versions import VERSIONS
+from kg_pir.descriptors.versions import ALL_VERSIONS
 
 PROLOGUE = (
     "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items()) + "@prefix : <http://example.org/> .\n"
@@ -21,7 +21,7 @@ PROLOGUE = (
 def described(descriptors: Mapping[str, bytes]) -> str:
     """As Turtle's properties and values."""
     return " ; ".join(
-        f'pir:{name} "{base64.b64encode(value).decode()}"^^pir:{VERSIONS[name].datatype}'
+        f'pir:{name} "{base64.b64encode(value).decode()}"^^pir:{ALL_VERSIONS[name].datatype}'
         for name, value in descriptors.items()
     )
 

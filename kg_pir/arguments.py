@@ -64,6 +64,30 @@ def _reading(commands: Any) -> None:
     _command(commands, "open", "reading.open_workbench", "Open the running server's workbench, with write access.")
 
 
+def _prior_art(sub: ArgumentParser) -> None:
+    sub.add_argument(
+        "topic", nargs="?", metavar="TOPIC", help="a stored document, a file, or - for text on standard input"
+    )
+    sub.add_argument("--text", help="or these words; neither a file nor a text is stored")
+    sub.add_argument("--date", help="in place of the topic's filing and priority dates")
+    sub.add_argument("--published", action="store_true", help="keep only what was published before the priority date")
+    sub.add_argument("--limit", type=int, metavar="N", help="default: 25, or 1,000 on a map")
+    sub.add_argument("--run", type=Path, metavar="FILE", help="write the ranking as a TREC run")
+    sub.add_argument("--show-sparql", action="store_true", help="print the statement instead of running it")
+    sub.add_argument(
+        "--format", type=str.lower, choices=RECORD_FORMATS, help="default: a table on a terminal, otherwise CSV"
+    )
+    mapping = sub.add_argument_group("the map, which any of these asks for")
+    mapping.add_argument("--map", action="store_true", help="list the candidates by their correlation with the topic")
+    mapping.add_argument("--fields", type=str.lower, choices=("both", "titles", "abstracts"))
+    mapping.add_argument(
+        "--narrow", type=int, default=0, metavar="N", help="narrow to the topic's cluster so many times"
+    )
+    mapping.add_argument("--clusters", type=int, metavar="N", help="default: as the dendrogram proposes")
+    mapping.add_argument("--threshold", type=float, default=-1, metavar="R", help="the least correlation to list")
+    mapping.add_argument("--plot", type=Path, metavar="FILE", help="draw it, as PNG, SVG or PDF")
+
+
 def _asking(commands: Any) -> None:
     search = _command(
         commands, "search", "asking.search", "Find figures by example, words, class, date or IPC, with no SPARQL."
@@ -103,15 +127,26 @@ def _asking(commands: Any) -> None:
     update = _command(commands, "update", "asking.update", "Run a SPARQL update on the store.")
     update.add_argument("file", metavar="FILE", help="a file, or -")
 
+    _prior_art(
+        _command(
+            commands,
+            "prior-art",
+            "prior_art.prior_art",
+            "Find the prior-art candidates for an application, or map them.",
+        )
+    )
+
     evaluate = _command(
         commands, "evaluate", "evaluating.evaluate", "Measure the search methods against your relevance file."
     )
     evaluate.add_argument(
-        "file", type=Path, metavar="FILE", help="TREC qrels, or a table with the columns file and group"
+        "file", nargs="?", type=Path, metavar="FILE", help="TREC qrels, or a table with the columns file and group"
     )
     evaluate.add_argument(
         "--method", type=str.lower, action="append", default=[], help="may be repeated (default: all)"
     )
+    evaluate.add_argument("--citations", action="store_true", help="instead of a file, the store's own citations")
+    evaluate.add_argument("--score", type=Path, metavar="RUN", help="measure this TREC run instead of searching")
     evaluate.add_argument(
         "--depth", type=int, default=300, metavar="N", help="hits for each topic (default: %(default)s)"
     )

@@ -12,7 +12,7 @@ from pyoxigraph import NamedNode, Store
 from kg_pir import tasks
 from kg_pir.captions.dependencies import parse_with_stanza
 from kg_pir.captions.description import describe_drawings
-from kg_pir.descriptors.versions import VERSIONS
+from kg_pir.descriptors.versions import MEANING, VERSIONS
 from kg_pir.errors import NotFoundError, UsageError
 from kg_pir.graph import corrections, extensions, ontology
 from kg_pir.graph.access import resolved, subjects_of, values_of
@@ -21,9 +21,10 @@ from kg_pir.graph.concepts import Thesaurus
 from kg_pir.graph.derived import Descriptors, drop_descriptors, set_descriptors
 from kg_pir.graph.filing import Filing
 from kg_pir.graph.folder import Folder
+from kg_pir.graph.meanings import give_meanings
 from kg_pir.graph.removal import remove_document
 from kg_pir.graph.steps import classifier_version, record_step
-from kg_pir.graph.terms import source_mark
+from kg_pir.graph.terms import bytes_of, source_mark
 from kg_pir.graph.vocabulary import CORRECTIONS, PIR, PROV, PROVENANCE, RDF
 from kg_pir.model import Delivery
 from kg_pir.naming import iri
@@ -59,6 +60,7 @@ class Changes:
         self._touch(filing.touched)
         self._classify(filing.figures)
         Thesaurus(self._graph).link(filing.figures)
+        give_meanings(self._graph, filing.reworded, self._settings)
 
     def file(self, delivery: Delivery) -> None:
         filing = self._filing(delivery.descriptors)
@@ -118,7 +120,19 @@ class Changes:
 
     def _rebuild(self, task: tasks.Rebuild) -> int:
         drop_descriptors(self._graph, VERSIONS.keys() - task.descriptors)
-        self.touched = None
+        self.touched, graph = None, self._graph
+        documents = subjects_of(graph, RDF.type, PIR.Document)
+        kept = [
+            bytes_of(value, MEANING)
+            for document in documents
+            for value in values_of(graph, document, PIR.meaning)[:1] or [None]
+        ]
+        stale = [
+            document
+            for document, value in zip(documents, kept, strict=True)
+            if bool(value) != (MEANING.name in task.descriptors)
+        ]
+        give_meanings(graph, stale, replace(self._settings, descriptors=tuple(task.descriptors)))
         Thesaurus(self._graph).link_all()
         return len(self._classify(subjects_of(self._graph, PIR.proposedCategory, None)))
 

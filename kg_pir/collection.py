@@ -7,13 +7,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self, TypeVar
 
 import msgspec
 
 from kg_pir import naming, records, tasks
 from kg_pir import search as searching
 from kg_pir.errors import InputError, UsageError
+from kg_pir.priorart import asking
 from kg_pir.query.request import Answer
 from kg_pir.records import Record
 from kg_pir.report import Outcome, Reindexing
@@ -22,6 +23,7 @@ from kg_pir.results import Rows, values_of
 if TYPE_CHECKING:
     import rdflib
 
+T = TypeVar("T")
 Location = str | os.PathLike[str]
 Progress = Callable[[float, str], None]  # of the share done, and a file's name
 # Figures over which facets are counted: the best of a search by example, and the first of any other.
@@ -41,6 +43,15 @@ def content_of(file: bytes | Location) -> bytes:
         return file if isinstance(file, bytes) else Path(file).read_bytes()
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
+
+
+def _converted(terms: dict[str, Any], kind: type[T]) -> T:
+    given = {name: value for name, value in terms.items() if value not in (None, "")}
+    given |= {name: str(given[name]) for name in ("after", "before", "date") if name in given}
+    try:
+        return msgspec.convert(given, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"a term of the search is wrong: {error}") from None
 
 
 class Collection(ABC):
@@ -72,6 +83,10 @@ class Collection(ABC):
     @abstractmethod
     def add_query_image(self, image: bytes | Location) -> str:
         """An IRI to use as an example. The image is not kept, and the IRI works with this store only, for a time."""
+
+    @abstractmethod
+    def add_topic(self, file: Location | None = None, *, text: str | None = None) -> str:
+        """An IRI to use as the topic of a prior-art search. As with an image, the file or the text is not kept."""
 
     @abstractmethod
     def image(self, iri: str) -> bytes:
@@ -155,23 +170,18 @@ class Collection(ABC):
         def examples(given: Any) -> list[str]:
             return [self.find(one) if isinstance(one, str) else self.add_query_image(one) for one in several(given)]
 
-        terms = {name: value for name, value in terms.items() if value not in (None, "")}
         finders = {
             "category": self.find_class,
             "document": self.find,
             "concept": lambda name: naming.find_concept(self.query, name),
         }
-        terms |= {name: find(terms[name]) for name, find in finders.items() if name in terms}
-        terms |= {name: str(terms[name]) for name in ("after", "before") if name in terms}
+        terms |= {name: find(terms[name]) for name, find in finders.items() if terms.get(name)}
         terms |= {
             "examples": [*map(self.add_query_image, several(image)), *examples(figure)],
             "like": examples(like),
             "unlike": examples(unlike),
         }
-        try:
-            return msgspec.convert(terms, searching.Search, strict=False)
-        except msgspec.ValidationError as error:
-            raise UsageError(f"a term of the search is wrong: {error}") from None
+        return _converted(terms, searching.Search)
 
     def search_statement(self, **terms: Any) -> str:
         """The SPARQL that `search` runs."""
@@ -204,6 +214,27 @@ class Collection(ABC):
         )
         counts = facets(self.query, searching.matching(search, self.base))
         return counts | {"complete": counts["counted"] < search.limit}
+
+    # Prior art. The topic is a document, or the IRI that `add_topic` gave.
+
+    def prior_art_statement(self, topic: str, **terms: Any) -> str:
+        return asking.statement(_converted(terms | {"topic": self.find(topic)}, asking.Question))
+
+    def prior_art(self, topic: str, **terms: Any) -> Record:
+        """The statement, any notices, and the candidates with their evidence. Takes `date`, `published` and `limit`."""
+        answer = self.answer(statement := self.prior_art_statement(topic := self.find(topic), **terms))
+        rows: Any = values_of(replace(answer, notices=()))
+        return {
+            "statement": statement,
+            "notices": list(answer.notices),
+            "hits": asking.explained(self.run, topic, asking.one_each(rows)),
+        }
+
+    def prior_art_map(self, topic: str, **terms: Any) -> Record:
+        """The candidates as points in named clusters. Takes `fields`, `narrow` and `clusters` too."""
+        return asking.explored(
+            self.query, self.run, _converted(terms | {"topic": self.find(topic)}, asking.MapQuestion)
+        )
 
     # Curating
 

@@ -13,8 +13,10 @@ from kg_pir.graph.access import resolved, values_of
 from kg_pir.graph.ontology import Hierarchy
 from kg_pir.graph.terms import bytes_of
 from kg_pir.graph.vocabulary import DEFAULT, PIR, RDF
+from kg_pir.indexes.view import View
 from kg_pir.naming import iri
 from kg_pir.query.execution import newest
+from kg_pir.query.images import QueryImages
 
 
 def _undescribed(graph: Store, names: list[str]) -> dict[str, list[str]]:
@@ -46,9 +48,25 @@ def _explanation(graph: Store, name: str) -> dict[str, Any]:
     }
 
 
-def inquire(path: Path, task: tasks.Task) -> Any:
+def _about_candidates(view: View, task: tasks.ListEvidence | tasks.DrawMap, private: QueryImages) -> Any:
+    from kg_pir.priorart.topics import topic_of
+
+    topic, documents = topic_of(view.graph, private, iri(task.topic)), list(map(iri, task.documents))
+    if isinstance(task, tasks.ListEvidence):
+        from kg_pir.priorart.evidence import evidence
+
+        return evidence(view, topic, documents)
+    from kg_pir.priorart.mapping import mapped
+
+    return mapped(view, topic, documents, task.fields, task.clusters)
+
+
+def inquire(path: Path, task: tasks.Task, private: QueryImages) -> Any:
+    """Each kind of task imports what it alone needs, since most of that is slow to load."""
     graph = newest(path).graph
     match task:
+        case tasks.ListEvidence() | tasks.DrawMap():
+            return _about_candidates(newest(path), task, private)
         case tasks.ListUndescribed():
             return _undescribed(graph, task.descriptors)
         case tasks.ExplainClass():

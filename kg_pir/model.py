@@ -122,6 +122,19 @@ class QueryImage:
 
 
 @dataclass(frozen=True)
+class Topic:
+    """What a prior-art search needs of an application. Dates are day numbers, and 0 where unknown."""
+
+    terms: dict[str, int]  # by field, language and stem, as in A_en_valve
+    meaning: bytes | None
+    places: list[str]  # its codes, and all above them
+    filed: int
+    priority: int
+    kin: list[str]  # the IRIs that it, its application and its priorities have or would have
+    figures: dict[str, dict[str, bytes]]  # the descriptors of each, by its IRI or, if it is not stored, its label
+
+
+@dataclass(frozen=True)
 class Correction:
     """What a person says of a figure. It finds that figure by its sheet and region or, if it has none, its label."""
 

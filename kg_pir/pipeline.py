@@ -9,15 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from kg_pir import extraction
 from kg_pir.descriptors.choice import Choice, choose, kept_names
 from kg_pir.errors import InputError, KgPirError
 from kg_pir.graph.folder import Folder
 from kg_pir.graph.steps import release
 from kg_pir.merging import stem_of
-from kg_pir.model import Delivery, Document
+from kg_pir.model import Delivery, Document, Picture
 from kg_pir.processes import Limits, Pool, Worker
 from kg_pir.readers import fulltext, markup
 from kg_pir.readers.inputs import Input, Walk, size_of
@@ -59,12 +57,14 @@ class Ingestion:
         kind: str,
         jobs: int,
         is_filed: Callable[[str, str], bool],
-        deliver: Callable[[bytes], None],
+        keep_image: Callable[[str, Picture], None],
+        deliver: Callable[[Delivery], None],
         progress: Callable[[float, str], None],
     ) -> None:
         self._folder, self._settings, self._kind, self._jobs = folder, settings, kind, jobs
         self._is_filed, self._deliver, self._progress = is_filed, deliver, progress
         self._pool, self._threads = Pool(jobs), ThreadPoolExecutor(jobs)
+        self._keep_image = keep_image
         self._descriptors = kept_names(settings)
         self._limits = Limits.of("page", settings)
         self._counter = Worker()  # of its own, or counting a file's pages would wait behind every page in the queue
@@ -129,7 +129,7 @@ class Ingestion:
 
     def _file_batch(self) -> None:
         if self._batch.documents or self._batch.sources:
-            self._deliver(msgspec.json.encode(self._batch))
+            self._deliver(self._batch)
         self._batch, self._batch_started = Delivery(), time.monotonic()
 
     def _collect(self, job: _Job, future: "Future[Any]") -> None:
@@ -142,7 +142,7 @@ class Ingestion:
             return
         if isinstance(result, extraction.PageReading):
             for digest, picture in result.pictures.items():
-                self._folder.keep_image(digest, picture)
+                self._keep_image(digest, picture)
                 job.descriptors[digest] = picture.descriptors
             job.pages.append(replace(result, pictures={}))
             return

@@ -37,7 +37,7 @@ class Search(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     limit: int = 25
 
 
-def _date(text: str) -> str:
+def date_literal(text: str) -> str:
     if not (date := parse_date(text)):
         example = datetime.date(2005, 1, 31)
         raise UsageError(
@@ -68,7 +68,9 @@ def _restrictions(search: Search, base: str) -> list[str]:
             raise UsageError(f"{search.ipc!r} is not an IPC code or the start of one, such as G02B or G02B 13/00")
         places = " ".join(str(classification_node(base, scheme, codes[0])) for scheme in ("ipc", "cpc"))
         lines.append(f"VALUES ?place {{ {places} }} ?document pir:classifiedUnder ?place .")
-    bounds = [f"?issued {sign} {_date(date)}" for sign, date in ((">=", search.after), ("<", search.before)) if date]
+    bounds = [
+        f"?issued {sign} {date_literal(date)}" for sign, date in ((">=", search.after), ("<", search.before)) if date
+    ]
     if bounds:
         lines.append(f"?document dcterms:issued ?issued . FILTER({' && '.join(bounds)})")
     return lines

@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
+import msgspec
 import pyoxigraph as ox
 
 from kg_pir import exchange, inquiries, invitations, tasks
@@ -62,7 +63,7 @@ class Store(Collection):
         self._images = QueryImages(Path(tempfile.mkdtemp(prefix="kg-pir-")), self.settings.image_seconds)
         self._held: OwnWriter | ServersWriter | None = None
         self._serving = False
-        self._handover = threading.Lock()
+        self._handover, self._reading_topic = threading.Lock(), threading.Lock()
         self._base: str | None = None
         self._finaliser = weakref.finalize(self, _release, [self._queries, self._pictures], self._images.folder)
 
@@ -95,7 +96,7 @@ class Store(Collection):
 
     def run(self, task: tasks.Task) -> Any:
         if not isinstance(task, tasks.Change):
-            return self._read(inquiries.inquire, task, limited=task.is_light)
+            return self._read(inquiries.inquire, task, self._images, limited=task.is_light)
         with self._writer() as writer:
             return writer.run(task)
 
@@ -112,6 +113,24 @@ class Store(Collection):
             )
         except InputError as error:
             raise InputError(f"the query image cannot be used: {error}") from None
+
+    def add_topic(self, file: Location | None = None, *, text: str | None = None) -> str:
+        from kg_pir.priorart import sending
+
+        if (file is None) == (text is None):
+            raise UsageError("give a file or a text as the topic")
+        try:
+            with self._reading_topic:
+                read = (
+                    sending.of_text(text or "")
+                    if file is None
+                    else sending.of_file(Path(file), self._folder, self.settings)
+                )
+            return self._images.add(
+                self._pictures.call(Limits.of("page", self.settings), sending.topic_in, read, self.base, self.settings)
+            )
+        except InputError as error:
+            raise InputError(f"the topic cannot be used: {error}") from None
 
     def image_path(self, image: str) -> Path:
         """The PNG file of a pir:image or a pir:sheetImage."""
@@ -212,7 +231,14 @@ class Store(Collection):
                     return source_mark(self.base, digest, way) in graph
 
                 return Ingestion(
-                    self._folder, self.settings, kind, jobs or cores(), is_filed, writer.file, progress
+                    self._folder,
+                    self.settings,
+                    kind,
+                    jobs or cores(),
+                    is_filed,
+                    self._folder.keep_image,
+                    lambda delivery: writer.file(msgspec.json.encode(delivery)),
+                    progress,
                 ).run(named)
 
     def reindex(self, jobs: int | None = None, progress: Progress = unseen) -> Reindexing:

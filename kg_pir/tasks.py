@@ -1,6 +1,6 @@
 """What a store can be asked to do besides SPARQL. A task travels as JSON, to a worker or to a server."""
 
-from typing import ClassVar, Literal, TypeAlias
+from typing import Annotated, ClassVar, Literal, TypeAlias
 
 import msgspec
 
@@ -68,6 +68,20 @@ class SuggestCues(Task, frozen=True):
     limit: int
 
 
+class ListEvidence(Task, frozen=True):
+    is_light: ClassVar[bool] = True
+    topic: str
+    documents: Annotated[list[str], msgspec.Meta(max_length=1000)]
+
+
+class DrawMap(Task, frozen=True):
+    is_light: ClassVar[bool] = True
+    topic: str
+    documents: Annotated[list[str], msgspec.Meta(max_length=1000)]
+    fields: Literal["both", "titles", "abstracts"]
+    clusters: Annotated[int, msgspec.Meta(ge=1)] | None
+
+
 class Validate(Task, frozen=True):
     pass
 
@@ -83,6 +97,8 @@ _DECODER = msgspec.json.Decoder(
     | ListUndescribed
     | ExplainClass
     | SuggestCues
+    | ListEvidence
+    | DrawMap
     | Validate
 )
 

@@ -14,12 +14,13 @@ _PLURAL_OF_S = re.compile(r"(?i)(lens|\bgas|\bbus|bias|canvas|alias|iris|atlas)s
 
 
 @cache
-def analyser(form: str) -> tantivy.TextAnalyzer:
+def analyser(form: str, stop_words: bool = True) -> tantivy.TextAnalyzer:
     tokenizer = tantivy.Tokenizer.simple() if form in STEMMERS else tantivy.Tokenizer.regex(_TOKEN)
     builder = (
         tantivy.TextAnalyzerBuilder(tokenizer).filter(tantivy.Filter.remove_long(80)).filter(tantivy.Filter.lowercase())
     )
     if form in STEMMERS:
+        builder = builder if stop_words else builder.filter(tantivy.Filter.stopword(STEMMERS[form]))
         builder = builder.filter(tantivy.Filter.stemmer(STEMMERS[form]))
     return builder.filter(tantivy.Filter.ascii_fold()).build()
 
@@ -37,3 +38,17 @@ def form_of(language: str | None) -> str:
 
 def stems(text: str, form: str) -> list[str]:
     return analyser(form).analyze(prepared(text, form))
+
+
+def content_stems(text: str, form: str) -> list[str]:
+    """Less stop words and numbers, most of which are reference numerals."""
+    return [stem for stem in analyser(form, False).analyze(prepared(text, form)) if stem[0] > "9"]
+
+
+def spellings(text: str, form: str) -> dict[str, list[str]]:
+    """The words of a text, by their stems."""
+    found: dict[str, list[str]] = {}
+    for word in dict.fromkeys(re.findall(r"[^\W_]+", text)):
+        for stem in content_stems(word, form):
+            found.setdefault(stem, []).append(word)
+    return found

@@ -42,7 +42,8 @@ def test_an_export_with_images_gives_the_same_answers(own, store, sample_pdfs, t
     assert sorted(exported(store).splitlines()) == sorted(exported(own).splitlines())
     for terms in (
         {"figure": FIGURE},
-        {"text": "lens", "figure": FIGURE}, {"image": own.image(own.figure(FIGURE)["image"]), "method": "part"},
+        {"text": "lens", "figure": FIGURE},
+        {"image": own.image(own.figure(FIGURE)["image"]), "method": "part"},
     ):
         assert store.search(**terms) == own.search(**terms)
     store.undo(store.corrections()[0]["iri"])
@@ -161,6 +162,10 @@ def test_the_server_does_what_its_openapi_file_says(server, samples, sample_pdfs
         found = call("POST", path, 200, urlencode({"figure": image, "limit": 2}), "application/x-www-form-urlencoded")
         call("GET", path, 400, image="/etc/hostname")
     assert found["year"][0]["figures"] == 4
+    topic = call("POST", "/api/topics", 201, "A lens in a barrel", "text/plain")["iri"]
+    for path, listed in (("/api/prior-art", "hits"), ("/api/prior-art/map", "points")):
+        assert call("GET", path, topic="US99000002B1")[listed]
+        assert call("POST", path, 200, urlencode({"topic": topic}), "application/x-www-form-urlencoded")[listed]
     call("GET", "/api/figure", name=FIGURE)
     call("GET", "/api/document", name="US99000001B2")
     call("GET", "/api/document", 404, name="US1")
@@ -194,6 +199,7 @@ def test_a_remote_store_has_the_reach_of_a_local_one(server, samples, tmp_path):
         assert exported(remote, "ntriples", document="US99000002") == exported(
             samples, "ntriples", document="US99000002"
         )
+        assert remote.prior_art(remote.add_topic(text="a piston pump"))["hits"][0]["number"] == "US99000003B2"
         folder = write(tmp_path / "week" / "a.xml", grant("99000011")).parent
         outcomes = remote.ingest([folder, tmp_path / "lost.pdf"])
         assert {(outcome.path, outcome.status) for outcome in outcomes} == {
@@ -238,4 +244,7 @@ def test_another_oxigraph_calls_the_extensions_through_service(server, samples):
     (row,) = other.query(
         joined, prefixes=kg_pir.PREFIXES, custom_functions=dict.fromkeys(kg_pir.MEASURES, lambda *_: None)
     )
-    assert (row["docket"].value, 0 < float(row["d"].value) < 4) == ("D-7", True)
+    (own,) = samples.query(
+        f"SELECT (pir:ahdhDistance(<{samples.find(FIGURE)}>, <{samples.find('US99000002B1:1')}>) AS ?d) {{}}"
+    )
+    assert (row["docket"].value, float(row["d"].value)) == ("D-7", own["d"])

@@ -213,6 +213,35 @@ def test_upload_hostile_text_and_the_report(page, server, tmp_path):
     assert server.call("/api/document?name=US99000010B2", method="DELETE", write=True).status == 204
 
 
+def test_prior_art_and_its_map(page, sample_pdfs, model):
+    page.go("document?name=US99000002B1")
+    page.locator("main").get_by_role("link", name="Prior art").click()
+    expect(page.locator(".candidate").first).to_contain_text("US99000001B2")
+    expect(page.locator(".candidate .status").first).to_have_text("published before")
+    expect(page.locator(".candidate").first.locator(".pair img").first).to_be_visible()
+    page.get_by_label("Date").fill("2002")
+    page.keyboard.press("Enter")
+    expect(page.locator(".candidate .status")).to_have_text(["filed before"])
+
+    page.go("prior-art")
+    page.get_by_label("Or paste its text").fill("A pump whose piston <b>damps</b> the pressure")
+    button(page, "Search with this text").click()
+    expect(page.locator(".candidate").first.locator("mark").first).to_be_visible()
+    assert "piston" not in page.url
+    page.get_by_role("link", name="Map").click()
+    expect(page.locator("circle")).to_have_count(3)
+    page.locator("circle").last.hover()
+    expect(page.locator(".peek img")).to_be_visible()
+    page.get_by_label("Least correlation").fill("0.1")
+    expect(page.locator("tbody tr")).to_have_count(1)
+    button(page, "Narrow to the topic's cluster").click()
+    expect(page.locator("circle")).to_have_count(1)
+
+    page.go("prior-art")
+    page.get_by_label("Or choose its file").set_input_files(sample_pdfs[1])
+    expect(page.locator(".candidate")).to_have_count(2)
+
+
 def test_curation(page, server):
     page.go("curate")
     page.get_by_label("Add a class under sectional view").click()
@@ -260,6 +289,8 @@ def test_curation(page, server):
         "search?figure=US99000001B2:2",
         "figure?name=US99000001B2:2",
         "document?name=US99000001B2",
+        "prior-art?topic=US99000002B1",
+        "prior-art?topic=US99000002B1&view=map",
         "sparql",
         "upload",
         "curate",

@@ -4,7 +4,7 @@ import { collected } from "./collection.js";
 import { button, fill, h, loading, problem, toast } from "./dom.js";
 import { about, get, openSession } from "./server.js";
 
-const TABS = { search: "Search", sparql: "SPARQL", upload: "Upload", curate: "Curate", collection: "Collection" };
+const TABS = { search: "Search", "prior-art": "Prior art", sparql: "SPARQL", upload: "Upload", curate: "Curate", collection: "Collection" };
 const PAGES = [...Object.keys(TABS), "figure", "document", "resource"];
 const main = document.querySelector("main");
 const scrolls = new Map();

@@ -77,7 +77,7 @@ export async function extending(tree, parameters, signal) {
   return h(".sidebar", null,
     h("div", null,
       section("A new class", h("form", null, field("Name", name), field("Under", parent), field("Caption phrases, one a line", cues), field("Example figures, one a line", examples),
-        collected().length > 0 && button("Use the collected figures", () => { examples.value = collected().filter((hit) => hit.image).map((hit) => hit.figure).join("\n"); }, { class: "small" }),
+        collected().length > 0 && button("Use the collected figures", () => { examples.value = collected().filter((hit) => hit.image && hit.figure !== hit.document).map((hit) => hit.figure).join("\n"); }, { class: "small" }),
         actions(turtle, output))),
       section("From a file", h("form", null, field("Turtle, Protégé or SKOS", file), actions(() => [file.files[0].name.replace(/\.\w+$/, ""), file.files[0]], output)))),
     h("div", null, output,

@@ -17,7 +17,7 @@ export const figureName = (label) => (label ? `Fig. ${label}` : "unlabelled");
 // From its IRI alone.
 export function shortName(iri) {
   const [, number, label] = iri.match(/\/document\/([^/#]+)(?:\/figure\/([^/#]+))?/) ?? [];
-  if (!number) return iri.startsWith("urn:kg-pir:") ? "Your image" : iri.split("#xywh")[0];
+  if (!number) return iri.startsWith("urn:kg-pir:") ? `Your ${iri.includes(":topic:") ? "application" : "image"}` : iri.split("#xywh")[0];
   const known = label && !label.startsWith("sheet-");
   return `${/^[A-Z]/.test(number) ? number : "No number"}${known ? ` Fig. ${decodeURIComponent(label)}` : ""}`;
 }

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import asdict
+from pathlib import Path
 
 from kg_pir import printing
 from kg_pir.errors import UsageError
@@ -10,13 +11,22 @@ from kg_pir.evaluation.measures import by_tenths
 from kg_pir.store import Store
 
 
-def evaluate(store: Store, options: Namespace) -> None:
-    if options.plot and options.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+def check_plot(file: Path | None) -> None:
+    if file and file.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise UsageError("the plot's name must end in .png, .svg or .pdf")
-    if options.run and len(options.method) != 1:
+
+
+def evaluate(store: Store, options: Namespace) -> None:
+    check_plot(options.plot)
+    if bool(options.file) == options.citations:
+        raise UsageError("give a relevance file, or --citations")
+    if options.run and len(options.method or ["priorart"] * options.citations) != 1:
         raise UsageError("a run is of one method: give --method once")
     with printing.progress_bar() as progress:
-        evaluations = running.evaluate(store, options.file, options.method, options.depth, progress)
+        if options.score:
+            evaluations = [running.evaluate_run(store, options.file, options.score)]
+        else:
+            evaluations = running.evaluate(store, options.file, options.method, options.depth, progress)
     summary = [{"method": one.method, "topics": len(one.rankings)} | one.measures for one in evaluations]
     thresholds = [[asdict(point) for point in by_tenths(one.curve)] for one in evaluations]
     if options.format == "json":

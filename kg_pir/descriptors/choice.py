@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-from kg_pir.descriptors.versions import AHDH, EMBEDDING, VERSIONS
+from kg_pir.descriptors.versions import AHDH, ALL_VERSIONS, EMBEDDING, VERSIONS
 from kg_pir.errors import ModelError, UsageError
 from kg_pir.settings import Settings
 
@@ -16,13 +16,15 @@ class Choice:
 
 
 def kept_names(settings: Settings) -> tuple[str, ...]:
-    asked = {name.lower() for name in settings.descriptors} or VERSIONS.keys()
-    for unknown in asked - VERSIONS.keys():
-        raise UsageError(f"the setting descriptors names {unknown!r}; there are {', '.join(VERSIONS)}")
-    return tuple(name for name in VERSIONS if name in asked or name == AHDH.name)
+    asked = {name.lower() for name in settings.descriptors} or ALL_VERSIONS.keys()
+    for unknown in asked - ALL_VERSIONS.keys():
+        raise UsageError(f"the setting descriptors names {unknown!r}; there are {', '.join(ALL_VERSIONS)}")
+    return tuple(name for name in ALL_VERSIONS if name in asked or name == AHDH.name)
 
 
 def choose(names: tuple[str, ...], settings: Settings) -> Choice:
+    """Of those of a figure."""
+    names = tuple(name for name in names if name in VERSIONS)
     if EMBEDDING.name not in names:
         return Choice(names)
     from kg_pir.descriptors.dinov2 import onnx_file  # with OpenCV, which a query does not need

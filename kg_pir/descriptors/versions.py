@@ -64,5 +64,16 @@ KEYPOINTS = Version(
     length=18,
     parameters={"detector": "SIFT", "most": 1200, "side": 700, "signatureBits": 64},
 )
+MEANING = Version(
+    name="meaning",
+    datatype="meaning-v1",
+    title="Sentence embedding of a document",
+    length=384,
+    halfway=48.0,
+    is_direction=True,
+    parameters={"model": "Xenova/all-MiniLM-L6-v2", "tokens": 256},
+)
+# Those of a figure.
 VERSIONS = {version.name: version for version in (AHDH, EOAC, EMBEDDING, PEN, KEYPOINTS)}
 VECTORS = {name: version for name, version in VERSIONS.items() if version.is_vector}
+ALL_VERSIONS = VERSIONS | {MEANING.name: MEANING}

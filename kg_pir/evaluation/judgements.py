@@ -61,3 +61,15 @@ def read_judgements(content: bytes) -> list[Topic]:
     if not (topics := [topic for topic in topics if topic.relevant - {topic.name}]):
         raise InputError("it holds no topic with a relevant item")
     return topics
+
+
+def read_run(content: bytes) -> dict[str, list[tuple[str, float]]]:
+    """For each topic, its items and scores from the best down."""
+    hits = defaultdict(list)
+    for number, line in enumerate(decoded(content).removeprefix("\ufeff").splitlines(), 1):
+        try:
+            if fields := line.split():
+                hits[fields[0]].append((fields[2], float(fields[4])))
+        except (IndexError, ValueError):
+            raise InputError(f"line {number} of the run is not TOPIC Q0 ITEM RANK SCORE TAG") from None
+    return {topic: sorted(own, key=lambda hit: -hit[1]) for topic, own in hits.items()}

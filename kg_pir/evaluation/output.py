@@ -1,7 +1,7 @@
 """An evaluation as a plot, and as a TREC run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from kg_pir.evaluation.running import Evaluation
@@ -21,13 +21,18 @@ def write_plot(evaluations: Sequence[Evaluation], file: Path) -> None:
     figure.savefig(file, dpi=130)
 
 
-def write_run(evaluation: Evaluation, file: Path) -> None:
+def run_lines(topic: str, ranking: Iterable[tuple[str, float]], method: str) -> str:
     def word(name: str) -> str:
         return re.sub(r"\s", "_", name)
 
+    return "".join(
+        f"{word(topic)} Q0 {word(item)} {rank} {score:.6f} kg-pir-{method}\n"
+        for rank, (item, score) in enumerate(ranking, 1)
+    )
+
+
+def write_run(evaluation: Evaluation, file: Path) -> None:
     lines = (
-        f"{word(ranked.topic)} Q0 {word(item)} {rank} {score:.6f} kg-pir-{evaluation.method}\n"
-        for ranked in evaluation.rankings
-        for rank, (item, score) in enumerate(zip(ranked.items, ranked.scores, strict=True), 1)
+        run_lines(one.topic, zip(one.items, one.scores, strict=True), evaluation.method) for one in evaluation.rankings
     )
     file.write_text("".join(lines), encoding="utf-8")

@@ -1,7 +1,7 @@
 """Runs the topics of a relevance file through the store's searches."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,15 +10,18 @@ import numpy as np
 from pyoxigraph import Literal
 
 from kg_pir.collection import Collection, Location, Progress, content_of, unseen
-from kg_pir.errors import InputError, QueryError, UsageError
+from kg_pir.errors import QueryError, UsageError
 from kg_pir.evaluation import measures
-from kg_pir.evaluation.items import FIGURE, Item, Items, key_of
-from kg_pir.evaluation.judgements import read_judgements
+from kg_pir.evaluation.items import DOCUMENT, FIGURE, Items, key_of
+from kg_pir.evaluation.judgements import read_run
 from kg_pir.evaluation.measures import Point, Ranked
+from kg_pir.evaluation.topics import Test, Topic, test_of
+from kg_pir.naming import local_name
 from kg_pir.records import listed
 from kg_pir.settings import cores
 
 METHODS = ("fused", "embedding", "part", "ahdh", "eoac")
+PRIOR_ART = "priorart"
 log = logging.getLogger("kg_pir")
 
 
@@ -30,68 +33,32 @@ class Evaluation:
     rankings: list[Ranked]
 
 
-@dataclass(frozen=True)
-class _Topic:
-    name: str
-    item: Item
-    relevant: set[str]
-    ignored: set[str]
-
-
-@dataclass(frozen=True)
-class _Test:
-    topics: list[_Topic]
-    level: str
-    names: dict[str, str]  # of each item that the file names, by its key
-
-
-def _test_of(store: Collection, file: Path) -> _Test:
-    try:
-        judged, items = read_judgements(content_of(file)), Items(store, file.parent)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
-    found = {
-        name: items.find(name) for name in sorted({name for topic in judged for name in topic.relevant | topic.ignored})
-    }
-    if len(levels := {item.level for item in found.values() if item}) != 1:
-        raise InputError(
-            f"{file} names {' and '.join(f'{level}s' for level in sorted(levels)) or 'nothing that is in the store'}"
-            + ": it must keep to one kind" * bool(levels)
-        )
-    topics, missing = [], {name for name, item in found.items() if not item}
-    for topic in judged:
-        if item := found.get(topic.name) or items.topic(topic.name):
-            relevant, ignored = (
-                {one.key if (one := found[name]) else name for name in names}
-                for names in (topic.relevant, topic.ignored)
-            )
-            topics += [_Topic(topic.name, item, rest, ignored | {item.key})] if (rest := relevant - {item.key}) else []
-        else:
-            missing.add(topic.name)
-    if not topics:
-        raise InputError(f"none of the topics in {file} is in the store, or is an image beside that file")
-    if missing:
-        log.warning(
-            f"{len(missing):,} name(s) are not in the store, such as {min(missing)}: as topics they are left "
-            f"out, and as relevant items they count as not found"
-        )
-    return _Test(topics, levels.pop(), {item.key: name for name, item in found.items() if item})
-
-
-def _ranked(store: Collection, test: _Test, topic: _Topic, method: str, depth: int) -> Ranked:
-    rows = store.query(f"""SELECT * {{
-        (?figure ?score) pir:similarTo ({listed(topic.item.examples)} {depth:d} {Literal(method)})
-        OPTIONAL {{ ?figure pir:sheet ?sheet }} OPTIONAL {{ ?figure pir:document ?document }} }} ORDER BY
-        DESC(?score) ?figure""")
+def _judged(test: Test, topic: Topic, hits: Iterable[tuple[str, float]]) -> Ranked:
     best: dict[str, float] = {}
-    for row in rows:
-        if (key := key_of(row, test.level) or row[FIGURE]) not in topic.ignored:
-            best.setdefault(key, row["score"])
-    names, is_relevant = (
-        [test.names.get(key, key) for key in best],
+    for key, score in hits:
+        if key not in topic.ignored:
+            best.setdefault(key, score)
+    names = [test.names.get(key) or (local_name(key) if test.level == DOCUMENT else key) for key in best]
+    return Ranked(
+        topic.name,
+        names,
+        np.array(list(best.values())),
         np.array([key in topic.relevant for key in best], bool),
+        len(topic.relevant),
     )
-    return Ranked(topic.name, names, np.array(list(best.values())), is_relevant, len(topic.relevant))
+
+
+def _ranked(store: Collection, test: Test, topic: Topic, method: str, depth: int) -> Ranked:
+    examples = listed(topic.item.examples)
+    if method == PRIOR_ART:
+        rows = store.query(
+            f"SELECT * {{ (?document ?score) pir:priorArt ({examples} {depth:d}) }} ORDER BY DESC(?score) ?document"
+        )
+    else:
+        rows = store.query(f"""SELECT * {{ (?figure ?score) pir:similarTo ({examples} {depth:d} {Literal(method)})
+            OPTIONAL {{ ?figure pir:sheet ?sheet }} OPTIONAL {{ ?figure pir:document ?document }} }} ORDER BY
+            DESC(?score) ?figure""")
+    return _judged(test, topic, ((key_of(row, test.level) or row[FIGURE], row["score"]) for row in rows))
 
 
 def _measured(method: str, rankings: list[Ranked]) -> Evaluation:
@@ -107,12 +74,16 @@ def _measured(method: str, rankings: list[Ranked]) -> Evaluation:
 
 
 def evaluate(
-    store: Collection, file: Location, methods: Sequence[str] = (), depth: int = 300, progress: Progress = unseen
+    store: Collection, file: Location | None, methods: Sequence[str] = (), depth: int = 300, progress: Progress = unseen
 ) -> list[Evaluation]:
-    """Scores each method, or all that the store has the descriptors for, on TREC qrels or a table of groups."""
+    """Scores each method, or all that the store has the descriptors for, on TREC qrels, a table of groups or,
+    given None, the store's citations."""
     if depth < 1:
         raise UsageError("the depth must be 1 or more")
-    test, evaluations, chosen = _test_of(store, Path(file)), [], list(dict.fromkeys(methods or METHODS))
+    test, evaluations = test_of(store, Path(file) if file else None), []
+    if PRIOR_ART in methods and test.level != DOCUMENT:
+        raise UsageError(f"{PRIOR_ART} ranks documents, and the relevance file names {test.level}s")
+    chosen = list(dict.fromkeys(methods or ([PRIOR_ART] if test.level == DOCUMENT else METHODS)))
     threads = ThreadPoolExecutor(cores())
     try:
         for turn, method in enumerate(chosen):
@@ -130,3 +101,18 @@ def evaluate(
     finally:
         threads.shutdown(cancel_futures=True)
     return evaluations
+
+
+def evaluate_run(store: Collection, file: Location | None, run: Location) -> Evaluation:
+    """Scores a TREC run, whichever system made it. A topic that it lacks scores 0."""
+    test, items, hits = (
+        test_of(store, Path(file) if file else None),
+        Items(store, Path(run).parent),
+        read_run(content_of(run)),
+    )
+    keys = {
+        name: item.key if (item := items.find(name)) else name
+        for name in {*hits, *(name for own in hits.values() for name, _ in own)}
+    }
+    by_key = {keys[name]: [(keys[item], score) for item, score in own] for name, own in hits.items()}
+    return _measured(Path(run).name, [_judged(test, topic, by_key.get(topic.item.key, ())) for topic in test.topics])

@@ -18,7 +18,7 @@ from kg_pir.graph.vocabulary import DEFAULT, OWL, PIR, PROVENANCE, RDF
 
 Descriptors = Mapping[str, Mapping[str, bytes]]  # by a picture's hash, and then by name
 DESCRIBING = frozenset(PIR[name] for name in VERSIONS)
-_DERIVED = DESCRIBING | {*STATED, PIR.namesConcept, PIR.family}
+_DERIVED = DESCRIBING | {*STATED, PIR.namesConcept, PIR.family, PIR.meaning}
 
 
 class Derived:

@@ -11,6 +11,7 @@ from kg_pir.graph.access import remove_all, set_values, values_of
 from kg_pir.graph.derived import Derived, Descriptors
 from kg_pir.graph.families import join_family
 from kg_pir.graph.ledger import Ledger, digests, moves, with_edits
+from kg_pir.graph.meanings import FIELDS
 from kg_pir.graph.statements import Statements
 from kg_pir.graph.steps import record_step, release
 from kg_pir.graph.terms import alias, image_node, json_literal, minted
@@ -39,6 +40,7 @@ class Filing:
         self._derived = Derived(graph, base, descriptors)
         self.touched: set[Any] = set()
         self.figures: set[Any] = set()  # of the publications restated
+        self.reworded: set[Any] = set()  # the documents whose texts have changed
         self.moved: dict[str, str] = {}  # the IRI that each thing has now, by the one that it had
 
     def image(self, digest: str) -> NamedNode:
@@ -120,6 +122,9 @@ class Filing:
         graph.extend([*(wanted - present), *shared])
         set_values(graph, record, PIR.ledger, [json_literal(ledger)] * bool(readings), PROVENANCE)
         self.touched |= {quad.subject for quad in (present ^ wanted) | shared}
+        self.reworded |= {quad.subject for quad in present ^ wanted if quad.predicate in FIELDS.values()} & {
+            one.node for one in stated
+        }
         self.figures |= {quad.subject for quad in wanted if quad.object == PIR.Figure}
         for iri in set(old.subjects) - subjects:
             remove_all(graph, graph.quads_for_pattern(NamedNode(iri), None, None, PROVENANCE))

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyoxigraph as ox
 
-from kg_pir.descriptors.versions import VERSIONS
+from kg_pir.descriptors.versions import ALL_VERSIONS
 from kg_pir.graph.access import select
 from kg_pir.graph.vocabulary import OWL, PIR, RDF, RDFS
 from kg_pir.model import Cue
@@ -26,7 +26,7 @@ def shipped() -> list[ox.Quad]:
         key=str,
     )
     quads = [quad for file in turtle for quad in ox.parse(file.read_bytes(), ox.RdfFormat.TURTLE)]
-    for version in VERSIONS.values():
+    for version in ALL_VERSIONS.values():
         datatype = PIR[version.datatype]
         quads += [
             ox.Quad(datatype, RDF.type, RDFS.Datatype),

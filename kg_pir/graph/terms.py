@@ -7,7 +7,7 @@ from urllib.parse import quote
 import msgspec
 from pyoxigraph import Literal, NamedNode, Quad
 
-from kg_pir.descriptors.versions import VERSIONS, Version
+from kg_pir.descriptors.versions import ALL_VERSIONS, Version
 from kg_pir.errors import NotFoundError, UsageError
 from kg_pir.graph.vocabulary import OWL, PIR, PROVENANCE, RDF, RDFS, XSD
 from kg_pir.model import Box
@@ -22,7 +22,7 @@ def classification_node(base: str, scheme: str, code: str) -> NamedNode:
 
 
 def descriptor_literal(name: str, value: bytes) -> Literal:
-    return Literal(base64.b64encode(value).decode(), datatype=PIR[VERSIONS[name].datatype])
+    return Literal(base64.b64encode(value).decode(), datatype=PIR[ALL_VERSIONS[name].datatype])
 
 
 def bytes_of(value: object, version: Version) -> bytes | None:

@@ -1,6 +1,7 @@
 """The 64-bit keys by which all indexes know a subject, and what a search of any of them gives."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple, Protocol
 
@@ -40,3 +41,24 @@ class Ranking(Protocol):
     def within(self, keys: np.ndarray) -> "Ranking":
         """The same order, of these subjects alone."""
         ...
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A ranking that is known in full."""
+
+    keys: np.ndarray
+    costs: np.ndarray
+    handles: np.ndarray  # by which each subject is named
+    subject: Callable[[int], str]
+
+    @property
+    def size(self) -> int:
+        return len(self.keys)
+
+    def best(self, count: int) -> Hits:
+        return Hits(self.keys[:count], self.costs[:count], lambda i: self.subject(self.handles[i]))
+
+    def within(self, keys: np.ndarray) -> "Listed":
+        kept = np.isin(self.keys, keys)
+        return Listed(self.keys[kept], self.costs[kept], self.handles[kept], self.subject)

@@ -145,7 +145,10 @@ class KeypointIndex(Index[Postings]):
                 xs, ys = (100 * corners.real / max(1, size.real)), (100 * corners.imag / max(1, size.imag))
                 region = Box(*np.clip([xs.min(), ys.min(), xs.max(), ys.max()], 0, 100).round(2).tolist())
                 yield Match(
-                    round(float(strengths[i]), 6), segment.subject(rows[i]), region, round(np.angle(turns[i], deg=True)) % 360
+                    round(float(strengths[i]), 6),
+                    segment.subject(rows[i]),
+                    region,
+                    round(np.angle(turns[i], deg=True)) % 360,
                 )
 
     def search(self, examples: Sequence[Example], least: float) -> list[Match]:

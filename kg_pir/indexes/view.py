@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from pyoxigraph import Literal, NamedNode, Quad, Store
 
-from kg_pir.descriptors.versions import KEYPOINTS, VECTORS, VERSIONS
+from kg_pir.descriptors.versions import ALL_VERSIONS, KEYPOINTS, MEANING, VECTORS, VERSIONS
 from kg_pir.graph.terms import bytes_of
-from kg_pir.graph.vocabulary import DEFAULT, PIR
+from kg_pir.graph.vocabulary import DEFAULT, PIR, RDF
+from kg_pir.indexes import dossiers
 from kg_pir.indexes.keys import keys_of
 from kg_pir.indexes.postings import KeypointIndex
 from kg_pir.indexes.segments import Index, Row
@@ -22,7 +23,7 @@ from kg_pir.indexes.text import PROPERTIES, TextIndex
 from kg_pir.indexes.vectors import TAGGING, VectorIndex, tags_of
 
 # A change to any other property leaves the indexes as they are.
-INDEXED = frozenset([*TAGGING, *PROPERTIES, *(PIR[name] for name in VERSIONS)])
+INDEXED = frozenset([*TAGGING, *PROPERTIES, *dossiers.PROPERTIES, *(PIR[name] for name in VERSIONS)])
 
 
 class View:
@@ -41,8 +42,21 @@ class View:
     def keypoints(self) -> KeypointIndex:
         return KeypointIndex(self.folder / KEYPOINTS.datatype)
 
+    @cached_property
+    def _documents(self) -> dossiers.DossierIndex:
+        return dossiers.DossierIndex(self.folder / MEANING.datatype)
+
+    @cached_property
+    def catalogue(self) -> dossiers.Catalogue:
+        return dossiers.Catalogue(self._documents)
+
+    @property
+    def _folders(self) -> set[Path]:
+        return {self.folder / version.datatype for version in ALL_VERSIONS.values()}
+
     @property
     def indexes(self) -> dict[str, Index[Any]]:
+        """Those of figures."""
         return {**self.vectors, KEYPOINTS.name: self.keypoints}
 
     @cached_property
@@ -59,14 +73,15 @@ class View:
     @property
     def is_current(self) -> bool:
         """Whether the indexes are of this release's descriptors."""
-        return all(index.folder.exists() for index in self.indexes.values())
+        return all(folder.exists() for folder in self._folders)
 
     def refresh(self, subjects: Collection[Any] | None) -> None:
         """Brings the indexes up to date for these subjects or, given None, for the whole graph."""
         subjects = subjects if self.is_current else None
         if subjects is not None and not subjects:
             return
-        vars(self).pop("lacking", None)
+        for cached in ("lacking", "catalogue"):
+            vars(self).pop(cached, None)
         indexed = self.text.searcher.num_docs + sum(index.size for index in self.vectors.values())
         # Reading a whole property is several times as fast, for each statement, as looking subjects up.
         whole = subjects is None or len(subjects) > max(20_000, indexed)
@@ -100,7 +115,11 @@ class View:
         for name, index in self.vectors.items():
             index.replace(keys, rows.pop(name))
         self.keypoints.replace(keys, (Row(str(q.subject), bytes_of(q.object, KEYPOINTS)) for q in quads(PIR.keypoints)))
-        for stale in set(self.folder.glob("*-v*")) - {index.folder for index in self.indexes.values()}:
+        typed = self.graph.quads_for_pattern(None, RDF.type, PIR.Document, DEFAULT) if whole else known[RDF.type]
+        self._documents.replace(
+            keys, dossiers.dossier_rows(quads, (q.subject for q in typed if q.object == PIR.Document))
+        )
+        for stale in set(self.folder.glob("*-v*")) - self._folders:
             shutil.rmtree(stale)
 
 

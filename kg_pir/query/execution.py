@@ -24,7 +24,7 @@ from kg_pir.query.planner import Planner
 from kg_pir.query.request import RESULT_FORMATS, Answer, Request
 
 # A statement with none of these words uses no extension, whatever its prefixes are.
-MAY_USE_EXTENSIONS = re.compile(r"Distance|Similarity|similarTo|query|\\[uU]|kg-pir/ontology#\w|text#\w")
+MAY_USE_EXTENSIONS = re.compile(r"Distance|Similarity|similarTo|priorArt|query|\\[uU]|kg-pir/ontology#\w|text#\w")
 _open: tuple[View, IO[bytes]] | None = None
 
 

@@ -1,4 +1,5 @@
-"""Query images. One may be an unfiled invention, so only its descriptors are kept, privately and not for long."""
+"""Query images and topics. One may be an unfiled invention, so only its descriptors are kept, privately and not
+for long."""
 
 import contextlib
 import re
@@ -6,13 +7,15 @@ import secrets
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from kg_pir.errors import QueryError
-from kg_pir.model import QueryImage
+from kg_pir.model import QueryImage, Topic
 
-PREFIX = "urn:kg-pir:query-image:"
+PREFIXES = {QueryImage: "urn:kg-pir:query-image:", Topic: "urn:kg-pir:topic:"}
+T = TypeVar("T", QueryImage, Topic)
 
 
 @dataclass(frozen=True)
@@ -20,11 +23,11 @@ class QueryImages:
     folder: Path  # one that only its owner can read
     seconds: float
 
-    def add(self, image: QueryImage) -> str:
+    def add(self, image: QueryImage | Topic) -> str:
         self.sweep()
         name = secrets.token_hex(16)
-        (self.folder / name).write_bytes(msgspec.msgpack.encode(image))
-        return PREFIX + name
+        (self.folder / f"{name}.{type(image).__name__}").write_bytes(msgspec.msgpack.encode(image))
+        return PREFIXES[type(image)] + name
 
     def _is_live(self, file: Path) -> bool:
         return time.time() - file.stat().st_mtime < self.seconds
@@ -35,12 +38,18 @@ class QueryImages:
                 if not self._is_live(file):
                     file.unlink()
 
+    def _find(self, iri: str, kind: type[T], called: str) -> T | None:
+        if not iri.startswith(PREFIXES[kind]):
+            return None
+        name = iri.removeprefix(PREFIXES[kind])
+        with contextlib.suppress(FileNotFoundError):
+            if re.fullmatch(r"[\da-f]{32}", name) and self._is_live(file := self.folder / f"{name}.{kind.__name__}"):
+                return msgspec.msgpack.decode(file.read_bytes(), type=kind)
+        raise QueryError(f"the {called} is unknown, or has expired (see the setting image_seconds): send it again")
+
     def find(self, iri: str) -> QueryImage | None:
         """None if the IRI is not that of a query image."""
-        if not iri.startswith(PREFIX):
-            return None
-        name = iri.removeprefix(PREFIX)
-        with contextlib.suppress(FileNotFoundError):
-            if re.fullmatch(r"[\da-f]{32}", name) and self._is_live(self.folder / name):
-                return msgspec.msgpack.decode((self.folder / name).read_bytes(), type=QueryImage)
-        raise QueryError("the query image is unknown, or has expired (see the setting image_seconds): send it again")
+        return self._find(iri, QueryImage, "query image")
+
+    def find_topic(self, iri: str) -> Topic | None:
+        return self._find(iri, Topic, "topic")

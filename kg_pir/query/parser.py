@@ -22,7 +22,7 @@ from kg_pir.query.tree import (
     bound_by,
 )
 
-SEARCHES = frozenset(map(str, (PIR.similarTo, TEXT.query)))
+SEARCHES = frozenset(map(str, (PIR.similarTo, PIR.priorArt, TEXT.query)))
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
 _MODIFIERS = frozenset({"ORDER", "LIMIT", "OFFSET", "VALUES", "}", ""})
 _PATTERN_WORDS = frozenset({"FILTER", "BIND", "VALUES", "OPTIONAL", "MINUS", "LATERAL", "GRAPH", "SERVICE", "{", "}"})
@@ -34,8 +34,7 @@ class UnparsedError(Exception):
 
 def _with_lists_folded(group: list[Element]) -> Group:
     """Another engine may send the lists of a search pattern as rdf:first and rdf:rest triples."""
-    links = {
-        (one.subject, one.predicate): one for one in group if isinstance(one, Triple) and one.subject[0] == "?"}
+    links = {(one.subject, one.predicate): one for one in group if isinstance(one, Triple) and one.subject[0] == "?"}
     used: list[Element] = []
 
     def members(terms: tuple[str, ...]) -> tuple[str, ...]:

@@ -10,15 +10,17 @@ from dataclasses import replace
 from itertools import chain, product
 from typing import Any
 
+from pyoxigraph import NamedNode
+
 from kg_pir.errors import QueryError
 from kg_pir.graph.terms import bytes_of
-from kg_pir.graph.vocabulary import PIR
+from kg_pir.graph.vocabulary import PIR, short
 from kg_pir.indexes.keys import Ranking
 from kg_pir.query import goals, joins, top
 from kg_pir.query.context import Context
 from kg_pir.query.deepening import Patterns
 from kg_pir.query.functions import decoded
-from kg_pir.query.searches import TextSearch
+from kg_pir.query.searches import ByExample, TextSearch
 from kg_pir.query.similar import SimilarSearch
 from kg_pir.query.tree import (
     Bind,
@@ -107,10 +109,14 @@ class Planner:
         searches = [element for element in group if isinstance(element, Search)]
         if searches and not indexed:
             raise QueryError("search patterns search the default graph: move this one out of GRAPH")
-        similar = {}
+        similar: dict[Search, ByExample] = {}
         for search in searches:
             if search.predicate == str(PIR.similarTo):
                 similar[search] = SimilarSearch(search, self._context)
+            elif search.predicate == str(PIR.priorArt):
+                from kg_pir.priorart.pattern import PriorArtSearch  # it loads SciPy, and builds on this package
+
+                similar[search] = PriorArtSearch(search, self._context)
             else:
                 self._texts[search] = TextSearch(search, self._context)
         ranked = [search for search in searches if search in similar or self._texts[search].limit is not None]
@@ -163,13 +169,14 @@ class Planner:
 
         return rows_of(self._cut(search, group, text.ranking, text.limit or 0, rows_of))
 
-    def _similar(self, similar: SimilarSearch, search: Search, group: Sequence[Element], outer: Group) -> Table:
+    def _similar(self, similar: ByExample, search: Search, group: Sequence[Element], outer: Group) -> Table:
         choices = []
         for name in similar.parameters:
             choices.append(self._examples(name, similar.variable, (*outer, *group)))
             if choices[-1] is None or math.prod(len(values or ()) for values in choices) > MOST_EXAMPLES:
                 raise QueryError(
-                    f"the example {name} of pir:similarTo must be bound, to at most {MOST_EXAMPLES} values, "
+                    f"the example {name} of {short(NamedNode(search.predicate[1:-1]))} must be bound, to at "
+                    f"most {MOST_EXAMPLES} values, "
                     f"by triples, VALUES or BIND that do not involve {similar.variable}"
                 )
         columns, rows = search.outputs + similar.parameters, list[tuple[str, ...]]()

@@ -1,16 +1,16 @@
 """The search pattern text:query, and the checks of arguments that all search patterns share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from pyoxigraph import Literal, NamedNode
 
 from kg_pir.errors import QueryError
 from kg_pir.graph.vocabulary import RDF, XSD, short
-from kg_pir.indexes.keys import keys_of
+from kg_pir.indexes.keys import Ranking, keys_of
 from kg_pir.indexes.text import PROPERTIES, Matches
 from kg_pir.indexes.text_syntax import parse_text_search
 from kg_pir.query.context import Context
@@ -31,6 +31,20 @@ def whole_number(term: Any, pattern: str) -> int:
 def check_outputs(outputs: Sequence[str], most: int, usage: str) -> None:
     if not (0 < len(set(outputs)) == len(outputs) <= most and all(map(is_variable, outputs))):
         raise QueryError(f"the subject of a search pattern must be distinct variables: {usage}")
+
+
+class ByExample(Protocol):
+    """A pattern that ranks by likeness to something, which variables may name."""
+
+    @property
+    def parameters(self) -> tuple[str, ...]: ...
+
+    variable: str
+    limit: int
+
+    def ranking(self, values: Mapping[str, Any]) -> Ranking | None: ...
+
+    def cells(self, subject: str, cost: float) -> Sequence[str]: ...
 
 
 class TextSearch:

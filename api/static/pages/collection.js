@@ -4,7 +4,7 @@ import { collected, discard, searchOf } from "../collection.js";
 import { button, counted, download, facts, fill, h, state } from "../dom.js";
 import { className, documentName, figureName, link, thumbnail } from "../names.js";
 
-const COLUMNS = ["number", "label", "class", "score", "title", "issued", "caption", "figure", "search", "searched"];
+const COLUMNS = ["number", "label", "class", "score", "title", "issued", "status", "caption", "figure", "search", "searched"];
 
 // Text that a spreadsheet would run as a formula starts with an apostrophe.
 function cell(value) {
@@ -28,9 +28,9 @@ function forget(figures) {
 }
 
 function entry(hit) {
-  return h("article.entry", null, h("a.picture", { href: link("figure", { name: hit.figure }) }, thumbnail(hit.image, figureName(hit.label), false)),
-    h("div", null, h("b", null, `${documentName(hit)} ${figureName(hit.label)}`), h("div", null, hit.title),
-      h(".quiet", null, [hit.issued, className(hit.class), hit.score && `score ${hit.score.toFixed(2)}`].filter(Boolean).join(" · ")),
+  return h("article.entry", null, h("a.picture", { href: link("resource", { name: hit.figure }) }, thumbnail(hit.image, figureName(hit.label), false)),
+    h("div", null, h("b", null, `${documentName(hit)} ${hit.label ? figureName(hit.label) : ""}`), h("div", null, hit.title),
+      h(".quiet", null, [hit.issued, hit.status, className(hit.class), hit.score && `score ${hit.score.toFixed(2)}`].filter(Boolean).join(" · ")),
       h("p", null, hit.caption), button("Remove", () => forget([hit]), { class: "small no-print" })));
 }
 
@@ -48,7 +48,7 @@ export function show(main) {
   const figures = collected();
   if (!figures.length) return fill(main, state("Nothing is collected yet", "Press ★ on the results of a ", h("a", { href: "#search" }, "search"), " to gather them for a report."));
   fill(main, h(".page", null,
-    h("header.heading", null, h("h1", null, "Search report ", h("span.quiet", null, `${counted(figures.length, "figure")}, ${new Date().toLocaleDateString(undefined, { dateStyle: "long" })}`)),
+    h("header.heading", null, h("h1", null, "Search report ", h("span.quiet", null, `${counted(figures.length, "result")}, ${new Date().toLocaleDateString(undefined, { dateStyle: "long" })}`)),
       button("Print", () => print(), { class: "primary no-print" }),
       button("Save as CSV", () => download("figures.csv", csv(figures), "text/csv"), { class: "no-print" }),
       button("Empty…", () => confirm("Empty the collection?") && forget(figures), { class: "no-print" })),

@@ -38,6 +38,7 @@ export async function show(main, parameters, signal) {
   fill(main, h(".page", null,
     h("header.heading", null, h("h1", null, documentName(record), " ", h("span.quiet", null, record.title)),
       record.figures.some((figure) => figure.image) && h("a.button.primary", { href: link("search", { figure: record.iri }) }, "Similar drawings"),
+      h("a.button", { href: link("prior-art", { topic: record.iri }) }, "Prior art"),
       h("a.button", { href: `api/export?${new URLSearchParams({ document: record.iri, format: "turtle" })}`, download: `${documentName(record)}.ttl` }, "Turtle"),
       about.can_write && button("Delete…", () => confirmRemoval(record))),
     h(".two", null,

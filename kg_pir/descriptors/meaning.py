@@ -1,0 +1,62 @@
+"""The sentence embedding of a document's title and abstract, by all-MiniLM-L6-v2."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from kg_pir.descriptors.choice import kept_names
+from kg_pir.descriptors.layouts import packed
+from kg_pir.descriptors.versions import MEANING
+from kg_pir.errors import ModelError
+from kg_pir.model import Text
+from kg_pir.models import ModelFile, fetched, verified
+from kg_pir.settings import Settings
+
+REPOSITORY, TOKENS = str(MEANING.parameters["model"]), int(MEANING.parameters["tokens"])
+GRAPH = ModelFile(
+    REPOSITORY, "onnx/model_quantized.onnx", "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
+)
+TOKENIZER = ModelFile(REPOSITORY, "tokenizer.json", "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0")
+
+
+class Encoder:
+    def __init__(self, models: str) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        graph, tokenizer = (verified(file, fetched(file, models)) for file in (GRAPH, TOKENIZER))
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session: Any = onnxruntime.InferenceSession(graph, options)
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(TOKENS)
+
+    def meaning(self, texts: Mapping[str, Sequence[Text]]) -> bytes | None:
+        """Of the title and the abstract or, failing that, the claims or the description. The model knows English
+        best."""
+        body = next(filter(None, (texts.get(name) for name in ("abstract", "claims", "description"))), ())
+        chosen = (
+            min(own, key=lambda text: (text.language != "en", text.value)) for own in (texts.get("title"), body) if own
+        )
+        if not (words := ". ".join(text.value[: 10 * TOKENS] for text in chosen)):
+            return None
+        ids = np.array([self._tokenizer.encode(words).ids])
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return packed(self._session.run(None, given)[0][0].mean(axis=0)).tobytes()
+
+
+@cache
+def encoder(settings: Settings) -> Encoder | None:
+    """None if the settings do not ask for it, or if the model cannot be had, which is said once."""
+    try:
+        return Encoder(settings.models) if MEANING.name in kept_names(settings) else None
+    except ModelError as error:
+        logging.getLogger("kg_pir").warning(
+            f"going on without the sentence embedding, since {error}. `kg-pir reindex` then adds it to a "
+            f"store's documents."
+        )
+        return None

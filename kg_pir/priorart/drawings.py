@@ -1,0 +1,78 @@
+"""The documents whose drawings are like a topic's, and the pairs of figures that show it."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+from pyoxigraph import NamedNode
+
+from kg_pir.descriptors.layouts import directions
+from kg_pir.descriptors.versions import EMBEDDING
+from kg_pir.graph.access import values_of
+from kg_pir.graph.vocabulary import PIR
+from kg_pir.indexes.postings import FEWEST_KEYPOINTS, QUERY_KEYPOINTS, Example
+from kg_pir.indexes.view import View
+from kg_pir.model import Topic
+from kg_pir.query.likeness import HALFWAY, VERIFIED
+from kg_pir.recognisers.classes import class_names, probabilities
+
+# The topic's figures that are searched with, and the nearest figures that are read for each.
+MOST_FIGURES, NEAREST = 12, 60
+# The cosine of two embeddings below which the figures have nothing to do with one another.
+UNRELATED = 0.35
+# Figures of these kinds look alike whatever they are about, and count only this much.
+GENERIC, GENERIC_WEIGHT = (
+    ("Flowchart", "BlockDiagram", "Graph", "Table", "ProgramListing", "GeneSequence", "MathFormula"),
+    0.2,
+)
+
+
+class Pair(NamedTuple):
+    likeness: float  # from 0 to 1
+    ours: str
+    theirs: str
+
+
+def _telling(topic: Topic) -> list[tuple[float, str]]:
+    """The figures to search with, each with its weight."""
+    weights = dict.fromkeys(topic.figures, 1.0)
+    for name, figure in topic.figures.items():
+        if value := figure.get(EMBEDDING.name):
+            (odds,) = probabilities(directions(np.frombuffer(value, np.uint8)[None]))
+            weights[name] = 1 - (1 - GENERIC_WEIGHT) * float(odds[np.isin(class_names(), GENERIC)].sum())
+    return sorted(((weight, name) for name, weight in weights.items()), key=lambda pair: -round(pair[0], 1))[
+        :MOST_FIGURES
+    ]
+
+
+def matching_figures(view: View, topic: Topic) -> dict[Any, list[Pair]]:
+    """For each document, the best pair of each of the topic's figures, from the best down."""
+    index, chosen = view.vectors[EMBEDDING.name], _telling(topic)
+    best: dict[Any, dict[str, Pair]] = defaultdict(dict)
+    for weight, name in chosen:
+        likeness, figure = dict[str, float](), topic.figures[name]
+        if value := figure.get(EMBEDDING.name):
+            near = index.nearest([value], lambda distance: distance).best(NEAREST + len(topic.figures)).subjects()
+            cosines = directions(index.vectors_of(near)) @ directions(np.frombuffer(value, np.uint8))
+            likeness = dict(zip(near, ((cosines - UNRELATED) / (1 - UNRELATED)).tolist(), strict=True))
+        if value := figure.get("keypoints"):
+            records, corners = Example.of(value)
+            fewer = Example(records[: max(FEWEST_KEYPOINTS, QUERY_KEYPOINTS // len(chosen))], corners)
+            for match in view.keypoints.search([fewer], VERIFIED):
+                likeness[match.subject] = max(
+                    likeness.get(match.subject, 0), match.strength / (match.strength + HALFWAY)
+                )
+        for subject, amount in likeness.items():
+            for document in (
+                values_of(view.graph, NamedNode(subject[1:-1]), PIR.document)
+                if amount > 0 and subject[0] == "<"
+                else ()
+            ):
+                pair = Pair(round(weight * amount, 4), name, subject[1:-1])
+                best[document][name] = max(pair, best[document].get(name, pair))
+    return {document: sorted(pairs.values(), reverse=True) for document, pairs in best.items()}
+
+
+def overall(pairs: list[Pair]) -> float:
+    """From 0 to 1. Each further pair adds less."""
+    return 1 - float(np.prod([1 - pair.likeness / n for n, pair in enumerate(pairs[:3], 1)]))
