@@ -129,7 +129,7 @@ paths:
                       required: [terms, passage, field, words, code, image, figures]
                       properties:
                         terms: *texts
-                        passage: *maybe
+                        passage: &maybe {type: [string, "null"]}
                         words: *texts
                         figures: {type: array, items: {type: object, required: [likeness, ours, theirs]}}
         default: *error
@@ -240,7 +240,7 @@ paths:
                 required: [figure, class, reason, caption, machine, cue, looks]
                 properties:
                   figure: *text
-                  class: &maybe {type: [string, "null"]}
+                  class: *maybe
                   reason: *text
                   caption: *maybe
                   machine: {type: object, required: [class, confidence, reason]}

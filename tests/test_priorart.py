@@ -27,22 +27,21 @@ PUMP = "A piston in a cylinder forces liquid through a valve, and a seal holds t
 def patent(
     number, title, abstract, filed="", issued="", priority="", kind="A1", language="EN", ipc="", cites=(), claims=""
 ):
-    def reference(tag, name, date):
-        return (
-            f"<{tag}><document-id><country>EP</country><doc-number>{name}</doc-number><date>{date}</date></document-id></{tag}>"
-            * bool(date)
-        )
+    def named(name, rest):
+        return f"<document-id><country>EP</country><doc-number>{name}</doc-number>{rest}</document-id>"
 
-    cited = "".join(
-        f'<patcit ucid="EP-{other}-A1"><document-id><country>EP</country><doc-number>{other}</doc-number><kind>A1</kind></document-id></patcit>'
-        for other in cites
-    )
+    def reference(tag, name, date):
+        return f"<{tag}>{named(name, f'<date>{date}</date>')}</{tag}>" * bool(date)
+
+    cited = "".join(f"<patcit>{named(other, '<kind>A1</kind>')}</patcit>" for other in cites)
     return f"""<?xml version="1.0" encoding="UTF-8"?>
-<patent-document ucid="EP-{number}-{kind}" country="EP" doc-number="{number}" kind="{kind}" lang="{language}"
-date="{issued}"><bibliographic-data>
-{reference("application-reference", f"9{number}", filed)}<priority-claims>{reference("priority-claim", f"8{priority}", priority)}</priority-claims>
+<patent-document ucid="EP-{number}-{kind}" country="EP" doc-number="{number}" kind="{kind}"
+ lang="{language}" date="{issued}"><bibliographic-data>
+{reference("application-reference", f"9{number}", filed)}
+<priority-claims>{reference("priority-claim", f"8{priority}", priority)}</priority-claims>
 <technical-data><classifications-ipcr><classification-ipcr>{ipc}</classification-ipcr></classifications-ipcr>
-<invention-title lang="{language}">{title}</invention-title><citations><patent-citations>{cited}</patent-citations>
+<invention-title lang="{language}">{title}</invention-title>
+<citations><patent-citations>{cited}</patent-citations>
 </citations></technical-data></bibliographic-data>
 <abstract lang="{language}"><p>{abstract}</p></abstract><claims lang="{language}"><claim>
 <claim-text>{claims}</claim-text></claim></claims></patent-document>

@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from spacy.matcher import PhraseMatcher
-from spacy.tokens import Doc
 
 from kg_pir.captions import grammar
 from kg_pir.captions.extraction import statement_of
@@ -46,10 +45,11 @@ class CueReader:
             self._matcher.add(str(n), list(map(tokens, spellings)))
             self._cues[vocabulary.strings[str(n)]] = cue
         # Captions repeat, above all in design patents.
-        self._of_body = lru_cache(10_000)(lambda body: self._best(tokens(body)))
+        self._of_body = lru_cache(10_000)(self._best)
 
-    def _best(self, doc: Doc) -> Suggestion | None:
-        asian = bool(re.search(f"[{ASIAN}]", doc.text))
+    def _best(self, body: str) -> Suggestion | None:
+        asian = bool(re.search(f"[{ASIAN}]", body))
+        doc = tokens(body if asian else " ".join(body.split()[: grammar.LONGEST_VIEWPOINT + 2 * CUE_REACH]))
         head = grammar.head_end([token.lower_ for token in doc[: grammar.LONGEST_VIEWPOINT + 2]])
         matches = [_Match(self._cues[key], start, end) for key, start, end in self._matcher(doc)]
         matches = [

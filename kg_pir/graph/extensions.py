@@ -14,7 +14,7 @@ from kg_pir.errors import InputError, NotFoundError
 from kg_pir.graph import ontology
 from kg_pir.graph.access import add_all, placed, remove_all, resolved, subjects_of
 from kg_pir.graph.ontology import Hierarchy
-from kg_pir.graph.teaching import looks_of
+from kg_pir.graph.teaching import lessons, like_any, looks_of
 from kg_pir.graph.vocabulary import DEFAULT, EXTENSIONS, OWL, PIR, RDF, RDFS, SKOS, short
 
 _TEACHING = {PIR.example, PIR.counterExample, PIR.threshold}
@@ -150,7 +150,9 @@ def affected(graph: ox.Store, former: Hierarchy, changed: Collection[ox.Quad]) -
     moved = [name for name in {*former.parents, *now.parents} if former.lineage(name) != now.lineage(name)]
     taught = set(subjects_of(graph, PIR.example, None))
     if any(quad.predicate in _TEACHING for quad in changed) or not taught.isdisjoint(map(ox.NamedNode, moved)):
-        figures.update(subjects_of(graph, PIR.embedding, None))
+        figures.update(like_any(graph, lessons(graph, now)))
+        for name in taught | {quad.subject for quad in changed if quad.predicate in _TEACHING}:
+            figures.update(subjects_of(graph, PIR.proposedCategory, name))
     for name in map(ox.NamedNode, moved):
         figures.update(subjects_of(graph, RDF.type, name), subjects_of(graph, PIR.correctedCategory, name))
     # A caption that a cue matches holds its longest word, less an ending that a plural may change.

@@ -1,6 +1,8 @@
 """Classes that a curator teaches by example figures."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from kg_pir.descriptors.versions import EMBEDDING
 from kg_pir.graph.access import resolved, values_of
 from kg_pir.graph.ontology import Hierarchy
 from kg_pir.graph.terms import bytes_of
-from kg_pir.graph.vocabulary import PIR
+from kg_pir.graph.vocabulary import DEFAULT, PIR
 from kg_pir.recognisers.classes import probabilities
 
 # The cosine with the examples' mean, or with one of them, from which a figure is of their class.
@@ -36,9 +38,14 @@ class Lesson:
         return np.where((like >= self.threshold) & (like > unlike) & is_kin, like, 0)
 
 
-def looks_of(graph: Store, figures: list[Any]) -> np.ndarray:
-    values = (bytes_of(value, EMBEDDING) for figure in figures for value in values_of(graph, figure, PIR.embedding))
+def _directions(values: Iterable[bytes | None]) -> np.ndarray:
     return directions(np.frombuffer(b"".join(filter(None, values)), np.uint8).reshape(-1, EMBEDDING.length))
+
+
+def looks_of(graph: Store, figures: list[Any]) -> np.ndarray:
+    return _directions(
+        bytes_of(value, EMBEDDING) for figure in figures for value in values_of(graph, figure, PIR.embedding)
+    )
 
 
 def lessons(graph: Store, hierarchy: Hierarchy) -> list[Lesson]:
@@ -59,3 +66,13 @@ def lessons(graph: Store, hierarchy: Hierarchy) -> list[Lesson]:
             kinds, like = np.unique(probabilities(like).argmax(axis=1)), np.vstack([like, unit(like.mean(axis=0))])
             found.append(Lesson(category, frozenset(examples), like, looks_of(graph, others), threshold, kinds))
     return found
+
+
+def like_any(graph: Store, taught: list[Lesson]) -> Iterator[Any]:
+    """The figures that one of the lessons may take."""
+    yield from (figure for lesson in taught for figure in lesson.examples)
+    quads = graph.quads_for_pattern(None, PIR.embedding, None, DEFAULT)
+    described = ((quad.subject, value) for quad in quads if (value := bytes_of(quad.object, EMBEDDING)))
+    while taught and (batch := list(islice(described, 10_000))):
+        looks = _directions(value for _, value in batch)
+        yield from (batch[n][0] for n in np.flatnonzero(sum(lesson.likeness(looks) for lesson in taught)))

@@ -54,7 +54,7 @@ def matching_figures(view: View, topic: Topic) -> dict[Any, list[Pair]]:
         if value := figure.get(EMBEDDING.name):
             near = index.nearest([value], lambda distance: distance).best(NEAREST + len(topic.figures)).subjects()
             cosines = directions(index.vectors_of(near)) @ directions(np.frombuffer(value, np.uint8))
-            likeness = dict(zip(near, ((cosines - UNRELATED) / (1 - UNRELATED)).tolist(), strict=True))
+            likeness = dict(zip(near, (((cosines - UNRELATED) / (1 - UNRELATED)).clip(0) ** 1.5).tolist(), strict=True))
         if value := figure.get("keypoints"):
             records, corners = Example.of(value)
             fewer = Example(records[: max(FEWEST_KEYPOINTS, QUERY_KEYPOINTS // len(chosen))], corners)

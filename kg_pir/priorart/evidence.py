@@ -17,7 +17,7 @@ from kg_pir.words import content_stems, form_of, spellings
 
 SHOWN_TERMS, SHOWN_PAIRS = 10, 3
 # The likeness from which a pair of figures is worth showing.
-NOTABLE = 0.15
+NOTABLE = 0.1
 # Characters: the most of one text that is searched for a passage, and the longest passage.
 READ, PASSAGE = 30_000, 400
 

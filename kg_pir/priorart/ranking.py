@@ -27,13 +27,17 @@ from kg_pir.priorart.topics import family_of, terms_of
 
 # Candidates that are weighed closely, how far down each rough ranking is read, and what is added to its ranks.
 SHORTLIST, ROUGH_DEPTH, DAMPING = 400, 2000, 30
-NEIGHBOURS = 5
+NEIGHBOURS = 6
+# Neighbours whose cosines add up to this count as much as the document itself, and remoter ones less.
+FULL_NEIGHBOURHOOD = 0.8
+# Characters of the claims, or failing all else of the description, that stand for a candidate beside its abstract.
+EXCERPT = 700
 # What words, meaning and classification count for in finding a document's neighbours.
 NEIGHBOURLINESS = (1.0, 0.4, 0.12)
 # The signals whose weights are fitted, and the weight of drawings, for which there were no citations to fit it on.
 SIGNALS, DRAWINGS_WEIGHT = (
     ("words", "meaning", "classification", "years earlier", "published before", "neighbourhood"),
-    8.0,
+    10.0,
 )
 # The weighted sum at which a score is halfway, and the step that multiplies its odds by e.
 MIDWAY, STEP = 7.5, 2.0
@@ -105,13 +109,15 @@ def _rough(view: View, topic: Topic, allowed: np.ndarray, words: np.ndarray, dra
 
 
 def summary_terms(view: View, document: Any) -> dict[str, int]:
-    """Of its title and abstract or, with no abstract, the start of its claims or description."""
-    texts = texts_of(view.graph, document, ("title", "abstract"))
-    for name in ("claims", "description"):
-        texts["abstract"] = texts["abstract"] or [
-            Text(text.value[:1200], text.language) for text in texts_of(view.graph, document, [name])[name]
-        ]
-    return terms_of(texts)
+    """Of its title, its abstract and its first claims, which stand for the abstract if it has none."""
+
+    def excerpts(name: str) -> list[Text]:
+        return [Text(text.value[:EXCERPT], text.language) for text in texts_of(view.graph, document, [name])[name]]
+
+    texts, claims = texts_of(view.graph, document, ("title", "abstract")), excerpts("claims")
+    return terms_of(
+        texts | ({"claims": claims} if texts["abstract"] else {"abstract": claims or excerpts("description")})
+    )
 
 
 def _cosines(view: View, topic: Topic, shortlist: np.ndarray) -> list[np.ndarray]:
@@ -138,7 +144,7 @@ def _with_neighbours(likeness: np.ndarray) -> np.ndarray:
     """The cosine of the first with each other, once each has been blended with its nearest neighbours."""
     others, count = likeness - 9 * np.eye(len(likeness)), min(NEIGHBOURS, len(likeness))
     blend = others.clip(0) * (others >= np.partition(others, -count, axis=1)[:, -count, None])
-    blend = blend / blend.sum(axis=1, keepdims=True).clip(1e-9) + np.eye(len(likeness))
+    blend = blend / blend.sum(axis=1, keepdims=True).clip(FULL_NEIGHBOURHOOD) + np.eye(len(likeness))
     products = blend @ likeness
     lengths = np.sqrt(np.einsum("ij,ij->i", products, blend).clip(1e-9))
     return (products[1:] @ blend[0]) / (lengths[0] * lengths[1:])

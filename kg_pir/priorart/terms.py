@@ -15,7 +15,7 @@ from kg_pir.indexes.view import View
 from kg_pir.priorart.topics import FIELDS
 
 # What a word counts for in each field of the topic, and what a match counts for in each field of a candidate.
-IN_TOPIC, IN_CANDIDATE = {"T": 1.0, "A": 1.0, "C": 0.25}, {"title": 0.4, "abstract": 1.0, "claims": 0.6}
+IN_TOPIC, IN_CANDIDATE = {"T": 1.0, "A": 1.0, "C": 0.5}, {"title": 0.4, "abstract": 1.0, "claims": 0.6}
 # The topic's terms that are searched for, and the best texts that are read of their matches.
 SOUGHT, TEXTS_READ = 50, 3000
 # Of the documents. Below this share of candidates, the search is held to them, or too few would be among the best.

@@ -131,7 +131,10 @@ class Planner:
         group = tuple(tables.get(element, element) if isinstance(element, Search) else element for element in group)
         planned = self._by_goal(group, select) if indexed and self._context.on_default_graph else None
         if planned is None and searches:
-            planned = Patterns(group, self._texts, "", self._context).restricted(None)
+            # The text searches of a ranked variable need rows for its few hits only.
+            variable, hits = next(((table.variables[0], table.rows) for table in tables.values()), ("", None))
+            subjects = None if hits is None else list(dict.fromkeys(row[0] for row in hits))
+            planned = Patterns(group, self._texts, variable, self._context).restricted(subjects, held=True)
         self.changed |= planned is not None
         return group if planned is None else planned
 
