@@ -32,7 +32,7 @@ class Settings:
     dependency_parses: bool = _setting(False, "Store a Stanza dependency parse of each caption.")
     descriptors: tuple[str, ...] = _setting((), "The descriptors to keep besides AHDH. None named means all.")
     models: str = _setting("", "A folder to take pretrained models from, instead of the Hugging Face hub.")
-    page_seconds: float = _setting(300.0, "The time that reading one page, or one block of XML, may take.")
+    page_seconds: float = _setting(300.0, "The time that reading one page, one block of XML or one topic may take.")
     page_megabytes: int = _setting(2000, "The memory that a process which reads pages may use.")
     document_megabytes: int = _setting(500, "The size of one XML or APS document.")
     archive_expansion: int = _setting(200, "How many times its own size an archive may unpack to.")

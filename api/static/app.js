@@ -4,7 +4,14 @@ import { collected } from "./collection.js";
 import { button, fill, h, loading, problem, toast } from "./dom.js";
 import { about, get, openSession } from "./server.js";
 
-const TABS = { search: "Search", "prior-art": "Prior art", sparql: "SPARQL", upload: "Upload", curate: "Curate", collection: "Collection" };
+const TABS = {
+  search: "Search",
+  "prior-art": "Prior art",
+  sparql: "SPARQL",
+  upload: "Upload",
+  curate: "Curate",
+  collection: "Collection",
+};
 const PAGES = [...Object.keys(TABS), "figure", "document", "resource"];
 const main = document.querySelector("main");
 const scrolls = new Map();
@@ -14,8 +21,13 @@ let lastSearch = "#search";
 
 function drawTabs() {
   const tabs = Object.entries(TABS).map(([name, label]) =>
-    h("a", { href: name === "search" ? lastSearch : `#${name}`, "aria-current": name === shown.name && "page" },
-      label, name === "collection" && collected().length > 0 && h("span.badge", null, collected().length)));
+    h(
+      "a",
+      { href: name === "search" ? lastSearch : `#${name}`, "aria-current": name === shown.name && "page" },
+      label,
+      name === "collection" && collected().length > 0 && h("span.badge", null, collected().length),
+    ),
+  );
   fill(document.querySelector("nav"), tabs);
 }
 
@@ -49,12 +61,22 @@ async function show() {
     await page.show(main, parameters, signal);
     if (!signal.aborted) scrollTo(0, scrolls.get(shown.hash) ?? (stays ? scrollY : 0));
   } catch (error) {
-    if (!signal.aborted) fill(main, h(".state", null, problem(error), h("p", null, button("Try again", show), " or ", h("a", { href: "#search" }, "start a new search"), ".")));
+    if (!signal.aborted)
+      fill(
+        main,
+        h(
+          ".state",
+          null,
+          problem(error),
+          h("p", null, button("Try again", show), " or ", h("a", { href: "#search" }, "start a new search"), "."),
+        ),
+      );
   }
 }
 
 // A class's IRI leads here with the class's name as its fragment.
-if (location.search === "?ontology") history.replaceState(null, "", `${location.pathname}#curate?class=${location.hash.slice(1)}`);
+if (location.search === "?ontology")
+  history.replaceState(null, "", `${location.pathname}#curate?class=${location.hash.slice(1)}`);
 history.scrollRestoration = "manual";
 addEventListener("hashchange", show);
 addEventListener("refresh", show);

@@ -11,7 +11,9 @@ export const collected = () => stored().figures;
 export const searchOf = (figure) => stored().searches[figure.search];
 
 function keep(figures, searches) {
-  const used = Object.fromEntries(Object.entries(searches).filter(([key]) => figures.some((figure) => figure.search === key)));
+  const used = Object.fromEntries(
+    Object.entries(searches).filter(([key]) => figures.some((figure) => figure.search === key)),
+  );
   try {
     localStorage.setItem(KEY, JSON.stringify({ figures, searches: used }));
   } catch {
@@ -30,15 +32,22 @@ export function collect(hits, search) {
 
 export function discard(iris) {
   const { figures, searches } = stored();
-  keep(figures.filter((figure) => !iris.includes(figure.figure)), searches);
+  keep(
+    figures.filter((figure) => !iris.includes(figure.figure)),
+    searches,
+  );
 }
 
 export function collectButton(hit, search, label, isCollected = collected().some((one) => one.figure === hit.figure)) {
-  const control = button(label, () => {
-    const was = control.ariaPressed === "true";
-    if (was) discard([hit.figure]);
-    else collect([hit], search);
-    control.ariaPressed = !was;
-  }, { "aria-pressed": String(isCollected), "aria-label": "Collect", title: "Collect (C)", "data-key": "c" });
+  const control = button(
+    label,
+    () => {
+      const was = control.ariaPressed === "true";
+      if (was) discard([hit.figure]);
+      else collect([hit], search);
+      control.ariaPressed = !was;
+    },
+    { "aria-pressed": String(isCollected), "aria-label": "Collect", title: "Collect (C)", "data-key": "c" },
+  );
   return control;
 }

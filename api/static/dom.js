@@ -23,18 +23,36 @@ export const button = (label, onclick, properties) => h("button", { type: "butto
 export const field = (label, control) => h("label.field", null, h("span", null, label), control);
 
 export function select(options, chosen, properties) {
-  return h("select", properties, options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  return h(
+    "select",
+    properties,
+    options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
 }
 
 export function table(columns, rows) {
-  const head = h("tr", null, columns.map((name) => h("th", { scope: "col" }, name)));
-  const body = rows.map((cells) => h("tr", null, cells.map((cell) => h("td", null, cell))));
+  const head = h(
+    "tr",
+    null,
+    columns.map((name) => h("th", { scope: "col" }, name)),
+  );
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      null,
+      cells.map((cell) => h("td", null, cell)),
+    ),
+  );
   return h(".scroller", null, h("table", null, h("thead", null, head), h("tbody", null, body)));
 }
 
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => value && value.length !== 0);
-  return h("dl", null, known.map(([name, value]) => [h("dt", null, name), h("dd", null, value)]));
+  return h(
+    "dl",
+    null,
+    known.map(([name, value]) => [h("dt", null, name), h("dd", null, value)]),
+  );
 }
 
 export const section = (title, ...content) => h("section", null, h("h2", null, title), content);
@@ -43,7 +61,8 @@ export const state = (title, ...advice) => h(".state", null, h("h2", null, title
 
 export const loading = (what) => h(".state.loading", { role: "status" }, `${what}…`);
 
-export const problem = (error, ...advice) => h(".problem", { role: "alert" }, h("strong", null, sentence(error.message)), " ", advice);
+export const problem = (error, ...advice) =>
+  h(".problem", { role: "alert" }, h("strong", null, sentence(error.message)), " ", advice);
 
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
 
@@ -74,8 +93,17 @@ export function acting(place, work) {
 }
 
 export function dialog(title, ...content) {
-  const box = h("dialog", { "aria-label": title, onclose: () => box.remove() },
-    h("header", null, h("h2", null, title), button("Close", () => box.close())), content);
+  const box = h(
+    "dialog",
+    { "aria-label": title, onclose: () => box.remove() },
+    h(
+      "header",
+      null,
+      h("h2", null, title),
+      button("Close", () => box.close()),
+    ),
+    content,
+  );
   document.querySelector("main").append(box);
   box.showModal();
   return box;
@@ -87,10 +115,12 @@ export function wrapped(text, pattern, wrap) {
 }
 
 export function anyOf(words) {
-  const choices = words.toSorted((a, b) => b.length - a.length).map((word) => {
-    const escaped = word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-    return word > "\u3000" ? escaped : `(?<![\\p{Script=Latin}\\d])${escaped}(?![\\p{Script=Latin}\\d])`;
-  });
+  const choices = words
+    .toSorted((a, b) => b.length - a.length)
+    .map((word) => {
+      const escaped = word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+      return word > "\u3000" ? escaped : `(?<![\\p{Script=Latin}\\d])${escaped}(?![\\p{Script=Latin}\\d])`;
+    });
   return new RegExp(`(${choices.join("|") || "(?!)"})`, "u");
 }
 

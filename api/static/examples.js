@@ -22,9 +22,17 @@ export async function addImage(file) {
   try {
     const bitmap = await createImageBitmap(file);
     const scale = Math.min(1, PREVIEW_SIDE / Math.max(bitmap.width, bitmap.height));
-    const canvas = Object.assign(document.createElement("canvas"), { width: bitmap.width * scale, height: bitmap.height * scale });
+    const canvas = Object.assign(document.createElement("canvas"), {
+      width: bitmap.width * scale,
+      height: bitmap.height * scale,
+    });
     const pen = canvas.getContext("2d");
-    Object.assign(pen, { fillStyle: "white", imageSmoothingQuality: "high" }).fillRect(0, 0, canvas.width, canvas.height);
+    Object.assign(pen, { fillStyle: "white", imageSmoothingQuality: "high" }).fillRect(
+      0,
+      0,
+      canvas.width,
+      canvas.height,
+    );
     pen.drawImage(bitmap, 0, 0, canvas.width, canvas.height);
     sessionStorage.setItem(iri, canvas.toDataURL("image/jpeg", 0.85));
   } catch {
@@ -40,7 +48,13 @@ export async function pictureOf(example, small = false) {
   if (!pictures.has(name)) {
     const ofDocument = () => get("document", { name }).then((record) => record.figures.find((figure) => figure.image));
     const isFigure = /\/figure\/|^(?!http).*:/.test(name);
-    pictures.set(name, (isFigure ? get("figure", { name }) : ofDocument()).then((figure) => figure?.image, () => null));
+    pictures.set(
+      name,
+      (isFigure ? get("figure", { name }) : ofDocument()).then(
+        (figure) => figure?.image,
+        () => null,
+      ),
+    );
   }
   const image = await pictures.get(name);
   return image && (small ? thumbnailUrl : imageUrl)(image);
@@ -53,11 +67,24 @@ export async function cutOut(source, box, degrees = 0) {
   const { x, y, width, height } = box ?? { x: 0, y: 0, width: 100, height: 100 };
   const [across, down] = [(image.width * width) / 100, (image.height * height) / 100];
   const [cos, sin] = [Math.cos, Math.sin].map((of) => Math.abs(of((degrees * Math.PI) / 180)));
-  const canvas = Object.assign(document.createElement("canvas"), { width: across * cos + down * sin || 1, height: across * sin + down * cos || 1 });
+  const canvas = Object.assign(document.createElement("canvas"), {
+    width: across * cos + down * sin || 1,
+    height: across * sin + down * cos || 1,
+  });
   const pen = canvas.getContext("2d");
   Object.assign(pen, { fillStyle: "white" }).fillRect(0, 0, canvas.width, canvas.height);
   pen.translate(canvas.width / 2, canvas.height / 2);
   pen.rotate((degrees * Math.PI) / 180);
-  pen.drawImage(image, (image.width * x) / 100, (image.height * y) / 100, across, down, -across / 2, -down / 2, across, down);
+  pen.drawImage(
+    image,
+    (image.width * x) / 100,
+    (image.height * y) / 100,
+    across,
+    down,
+    -across / 2,
+    -down / 2,
+    across,
+    down,
+  );
   return canvas;
 }

@@ -17,37 +17,81 @@ export const FILTERS = {
 
 // `change` takes the new values of some parameters.
 export function filters(change) {
-  const controls = Object.fromEntries(Object.entries(FILTERS).map(([name, [, example]]) =>
-    [name, name === "category" ? select([["", "any"]], "", { name }) : h("input", { name, placeholder: example && `e.g. ${example}` })]));
-  const values = () => Object.fromEntries(Object.entries(controls).map(([name, control]) => [name, control.value.trim()]));
-  const apply = (event) => { event.preventDefault(); change(values()); };
+  const controls = Object.fromEntries(
+    Object.entries(FILTERS).map(([name, [, example]]) => [
+      name,
+      name === "category"
+        ? select([["", "any"]], "", { name })
+        : h("input", { name, placeholder: example && `e.g. ${example}` }),
+    ]),
+  );
+  const values = () =>
+    Object.fromEntries(Object.entries(controls).map(([name, control]) => [name, control.value.trim()]));
+  const apply = (event) => {
+    event.preventDefault();
+    change(values());
+  };
   const counts = h(".facets");
-  const form = h("form", { onchange: apply, onsubmit: apply }, Object.entries(FILTERS).map(([name, [label]]) => field(label, controls[name])),
-    h("button", { hidden: true }, "Apply"));
-  const element = h("details.filters", { open: innerWidth > 900 }, h("summary", null, "Filters"), h("div", null, form, counts));
+  const form = h(
+    "form",
+    { onchange: apply, onsubmit: apply },
+    Object.entries(FILTERS).map(([name, [label]]) => field(label, controls[name])),
+    h("button", { hidden: true }, "Apply"),
+  );
+  const element = h(
+    "details.filters",
+    { open: innerWidth > 900 },
+    h("summary", null, "Filters"),
+    h("div", null, form, counts),
+  );
   let [category, tree] = ["", []];
 
   function drawClasses() {
     const known = tree.find((entry) => [entry.iri, entry.name].includes(category))?.iri;
-    const options = [["", "any"], ...classOptions(tree.slice(1).map((entry) => ({ ...entry, depth: entry.depth - 1 })))];
-    fill(controls.category, [...select([...options, ...(category && !known ? [[category, className(category)]] : [])], known ?? category).children]);
+    const options = [
+      ["", "any"],
+      ...classOptions(tree.slice(1).map((entry) => ({ ...entry, depth: entry.depth - 1 }))),
+    ];
+    fill(controls.category, [
+      ...select([...options, ...(category && !known ? [[category, className(category)]] : [])], known ?? category)
+        .children,
+    ]);
     controls.category.value = known ?? category;
   }
 
   function list(title, entries, chosen) {
-    return entries.length > 0 && h("section", null, h("h3", null, title), entries.map(({ value, label = value, figures, depth = 0 }) =>
-      button([h("span", null, label), h("span.quiet", null, figures.toLocaleString("en"))], () => change(chosen(value)),
-        { class: "facet", title: label, style: { paddingLeft: `${0.3 + depth * 0.8}rem` } })));
+    return (
+      entries.length > 0 &&
+      h(
+        "section",
+        null,
+        h("h3", null, title),
+        entries.map(({ value, label = value, figures, depth = 0 }) =>
+          button(
+            [h("span", null, label), h("span.quiet", null, figures.toLocaleString("en"))],
+            () => change(chosen(value)),
+            { class: "facet", title: label, style: { paddingLeft: `${0.3 + depth * 0.8}rem` } },
+          ),
+        ),
+      )
+    );
   }
 
   // A class counts the figures of those below it too.
   function byClass(counted) {
     const totals = new Map();
     for (const { value, figures } of counted) {
-      for (let at = value; at; at = tree.find((entry) => entry.iri === at)?.parent) totals.set(at, (totals.get(at) ?? 0) + figures);
+      for (let at = value; at; at = tree.find((entry) => entry.iri === at)?.parent)
+        totals.set(at, (totals.get(at) ?? 0) + figures);
     }
-    return tree.filter((entry) => entry.depth && totals.has(entry.iri))
-      .map((entry) => ({ value: entry.iri, label: entry.label, figures: totals.get(entry.iri), depth: entry.depth - 1 }));
+    return tree
+      .filter((entry) => entry.depth && totals.has(entry.iri))
+      .map((entry) => ({
+        value: entry.iri,
+        label: entry.label,
+        figures: totals.get(entry.iri),
+        depth: entry.depth - 1,
+      }));
   }
 
   return Object.assign(element, {
@@ -63,13 +107,21 @@ export function filters(change) {
       tree = known;
       drawClasses();
       counts.ariaBusy = false;
-      fill(counts, facets && [
-        !facets.complete && h("p.quiet", null, `Counts are of the first ${facets.counted.toLocaleString("en")} figures.`),
-        list("Class", byClass(facets.category), (value) => ({ category: value })),
-        list("Applicant", facets.applicant, (value) => ({ applicant: `"${value.replace(/["\\]/g, " ")}"` })),
-        list("IPC or CPC", facets.ipc, (value) => ({ ipc: value })),
-        list("Year", facets.year.toSorted((a, b) => b.value - a.value), (value) => ({ after: value, before: String(+value + 1) })),
-      ]);
+      fill(
+        counts,
+        facets && [
+          !facets.complete &&
+            h("p.quiet", null, `Counts are of the first ${facets.counted.toLocaleString("en")} figures.`),
+          list("Class", byClass(facets.category), (value) => ({ category: value })),
+          list("Applicant", facets.applicant, (value) => ({ applicant: `"${value.replace(/["\\]/g, " ")}"` })),
+          list("IPC or CPC", facets.ipc, (value) => ({ ipc: value })),
+          list(
+            "Year",
+            facets.year.toSorted((a, b) => b.value - a.value),
+            (value) => ({ after: value, before: String(+value + 1) }),
+          ),
+        ],
+      );
     },
   });
 }

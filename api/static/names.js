@@ -6,7 +6,12 @@ export const link = (page, parameters) => `#${page}?${new URLSearchParams(parame
 
 export const localName = (iri) => iri.split(/[#/]/).pop();
 
-export const className = (iri) => (iri ? localName(iri).replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase() : "");
+export const className = (iri) =>
+  iri
+    ? localName(iri)
+        .replace(/(?<=[a-z])(?=[A-Z])/g, " ")
+        .toLowerCase()
+    : "";
 
 export const classOptions = (tree) => tree.map((entry) => [entry.iri, "\u2003".repeat(entry.depth) + entry.label]);
 
@@ -17,7 +22,10 @@ export const figureName = (label) => (label ? `Fig. ${label}` : "unlabelled");
 // From its IRI alone.
 export function shortName(iri) {
   const [, number, label] = iri.match(/\/document\/([^/#]+)(?:\/figure\/([^/#]+))?/) ?? [];
-  if (!number) return iri.startsWith("urn:kg-pir:") ? `Your ${iri.includes(":topic:") ? "application" : "image"}` : iri.split("#xywh")[0];
+  if (!number)
+    return iri.startsWith("urn:kg-pir:")
+      ? `Your ${iri.includes(":topic:") ? "application" : "image"}`
+      : iri.split("#xywh")[0];
   const known = label && !label.startsWith("sheet-");
   return `${/^[A-Z]/.test(number) ? number : "No number"}${known ? ` Fig. ${decodeURIComponent(label)}` : ""}`;
 }
@@ -38,7 +46,12 @@ export function parseRegion(text) {
 
 export const regionText = (box) => [box.x, box.y, box.width, box.height].map((value) => +value.toFixed(2)).join(",");
 
-export const placed = (box) => ({ left: `${box.x}%`, top: `${box.y}%`, width: `${box.width}%`, height: `${box.height}%` });
+export const placed = (box) => ({
+  left: `${box.x}%`,
+  top: `${box.y}%`,
+  width: `${box.width}%`,
+  height: `${box.height}%`,
+});
 
 // A box in percentages, after its picture is turned clockwise.
 export function turned(box, degrees) {
@@ -47,6 +60,10 @@ export function turned(box, degrees) {
 }
 
 export function tile(figure, caption) {
-  return h("a.tile", { href: link("figure", { name: figure.iri }), title: figure.caption },
-    h("span.picture", null, thumbnail(figure.image)), h("span", null, caption));
+  return h(
+    "a.tile",
+    { href: link("figure", { name: figure.iri }), title: figure.caption },
+    h("span.picture", null, thumbnail(figure.image)),
+    h("span", null, caption),
+  );
 }

@@ -15,12 +15,23 @@ function shortened(iri) {
 // `images` holds the pictures of the IRIs that are figures.
 export function term(cell, images = new Map()) {
   if (!cell) return "";
-  const text = cell.type === "triple" ? Object.values(cell.value).map((part) => part.value).join(" ") : cell.value;
+  const text =
+    cell.type === "triple"
+      ? Object.values(cell.value)
+          .map((part) => part.value)
+          .join(" ")
+      : cell.value;
   if (cell.type !== "uri") {
-    if (/#double$/.test(cell.datatype ?? "") && Number.isFinite(+text)) return h("span", { title: text }, +(+text).toPrecision(5));
+    if (/#double$/.test(cell.datatype ?? "") && Number.isFinite(+text))
+      return h("span", { title: text }, +(+text).toPrecision(5));
     return (cell.type === "bnode" ? "_:" : "") + (text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text);
   }
-  if (/\/image\/[\da-f]{64}\.png$/.test(text)) return h("a.picture.cell", { href: imageUrl(text) }, thumbnail(text, "The picture"));
-  return h("a", { href: link("resource", { name: text }), title: text },
-    images.has(text) && h("span.picture.cell", null, thumbnail(images.get(text))), shortened(text));
+  if (/\/image\/[\da-f]{64}\.png$/.test(text))
+    return h("a.picture.cell", { href: imageUrl(text) }, thumbnail(text, "The picture"));
+  return h(
+    "a",
+    { href: link("resource", { name: text }), title: text },
+    images.has(text) && h("span.picture.cell", null, thumbnail(images.get(text))),
+    shortened(text),
+  );
 }

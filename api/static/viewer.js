@@ -12,7 +12,11 @@ export function viewer(source, { alt = "", rotation = 0, onbox, tools = [] } = {
   const image = h("img", { src: source, alt, draggable: "false" });
   const layer = h(".layer", null, image);
   const frame = h(".frame", null, layer);
-  const stage = h(".stage", { tabindex: 0, role: "group", "aria-label": `${alt}. Keys: + and − zoom, 0 fits, R turns.` }, frame);
+  const stage = h(
+    ".stage",
+    { tabindex: 0, role: "group", "aria-label": `${alt}. Keys: + and − zoom, 0 fits, R turns.` },
+    frame,
+  );
   let zoom = 1;
 
   function lay(about = { x: stage.clientWidth / 2, y: stage.clientHeight / 2 }) {
@@ -22,31 +26,54 @@ export function viewer(source, { alt = "", rotation = 0, onbox, tools = [] } = {
     const scale = zoom * Math.min((stage.offsetWidth - 32) / across, (stage.offsetHeight - 32) / down, 3);
     const under = [(stage.scrollLeft + about.x) / stage.scrollWidth, (stage.scrollTop + about.y) / stage.scrollHeight];
     Object.assign(frame.style, { width: `${across * scale}px`, height: `${down * scale}px` });
-    Object.assign(layer.style, { width: `${width * scale}px`, height: `${height * scale}px`, rotate: `${rotation}deg` });
+    Object.assign(layer.style, {
+      width: `${width * scale}px`,
+      height: `${height * scale}px`,
+      rotate: `${rotation}deg`,
+    });
     layer.style.setProperty("--turn", `${rotation}deg`);
     stage.scrollTo(under[0] * stage.scrollWidth - about.x, under[1] * stage.scrollHeight - about.y);
   }
-  const zoomBy = (factor, about) => { zoom = Math.min(MOST_ZOOM, Math.max(1, zoom * factor)); lay(about); };
+  const zoomBy = (factor, about) => {
+    zoom = Math.min(MOST_ZOOM, Math.max(1, zoom * factor));
+    lay(about);
+  };
   const keys = {
     "+": () => zoomBy(ZOOM_STEP),
     "-": () => zoomBy(1 / ZOOM_STEP),
     0: () => zoomBy(0),
-    r: () => { rotation = (rotation + 90) % 360; lay(); },
+    r: () => {
+      rotation = (rotation + 90) % 360;
+      lay();
+    },
   };
   image.addEventListener("load", () => lay());
   new ResizeObserver(() => lay()).observe(stage, { box: "border-box" });
-  stage.addEventListener("keydown", (event) => !event.ctrlKey && !event.metaKey && keys[event.key.replace("=", "+")]?.());
-  stage.addEventListener("wheel", (event) => {
-    if (!event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    const { left, top } = stage.getBoundingClientRect();
-    zoomBy(Math.exp(-event.deltaY / 300), { x: event.clientX - left, y: event.clientY - top });
-  }, { passive: false });
+  stage.addEventListener(
+    "keydown",
+    (event) => !event.ctrlKey && !event.metaKey && keys[event.key.replace("=", "+")]?.(),
+  );
+  stage.addEventListener(
+    "wheel",
+    (event) => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      const { left, top } = stage.getBoundingClientRect();
+      zoomBy(Math.exp(-event.deltaY / 300), { x: event.clientX - left, y: event.clientY - top });
+    },
+    { passive: false },
+  );
   if (onbox) boxing(layer, onbox);
 
-  const bar = h(".tools", null,
-    button("−", keys["-"], { "aria-label": "Zoom out" }), button("+", keys["+"], { "aria-label": "Zoom in" }),
-    button("Fit", keys[0]), button("Turn ↻", keys.r, { "aria-label": "Turn" }), tools);
+  const bar = h(
+    ".tools",
+    null,
+    button("−", keys["-"], { "aria-label": "Zoom out" }),
+    button("+", keys["+"], { "aria-label": "Zoom in" }),
+    button("Fit", keys[0]),
+    button("Turn ↻", keys.r, { "aria-label": "Turn" }),
+    tools,
+  );
   return Object.assign(h(".viewer", null, bar, stage), { layer });
 }
 
@@ -66,7 +93,12 @@ function boxing(layer, onbox) {
   layer.addEventListener("pointermove", (event) => {
     if (!start || !event.buttons) return;
     const [x, y] = at(event);
-    box = { x: Math.min(x, start[0]), y: Math.min(y, start[1]), width: Math.abs(x - start[0]), height: Math.abs(y - start[1]) };
+    box = {
+      x: Math.min(x, start[0]),
+      y: Math.min(y, start[1]),
+      width: Math.abs(x - start[0]),
+      height: Math.abs(y - start[1]),
+    };
     // Not before it is a drag, or a numeral would get no click.
     if (Math.max(box.width, box.height) < SMALLEST_BOX) return;
     layer.setPointerCapture(event.pointerId);

@@ -2,12 +2,13 @@
 kept."""
 
 import re
+import time
 from dataclasses import replace
 from pathlib import Path
 
-from kg_pir.collection import content_of, unseen
+from kg_pir.collection import content_of
 from kg_pir.descriptors.meaning import encoder
-from kg_pir.errors import InputError
+from kg_pir.errors import InputError, LimitError
 from kg_pir.graph.folder import Folder
 from kg_pir.merging import placed_figures, placed_sheets, publications, stem_of
 from kg_pir.model import Delivery, Description, Document, Source, Text, Topic
@@ -35,7 +36,7 @@ def of_file(path: Path, folder: Folder, settings: Settings) -> Delivery:
 
     if path.suffix.lower() in (".txt", ".md") and not (text := decoded(content_of(path))).startswith(("HHHH", "PATN")):
         return of_text(text)
-    read = Delivery()
+    read, deadline = Delivery(), time.monotonic() + settings.page_seconds
 
     def collect(batch: Delivery) -> None:
         read.documents.extend(batch.documents)
@@ -43,7 +44,13 @@ def of_file(path: Path, folder: Folder, settings: Settings) -> Delivery:
         if len({stem_of(reading) for reading in read.documents if reading.number}) > 1:
             raise InputError("it holds several publications, and a topic is one")
 
-    ingestion = Ingestion(folder, settings, "patents", cores(), lambda *_: False, lambda *_: None, collect, unseen)
+    def watch(share: float, name: str) -> None:
+        if time.monotonic() > deadline:
+            raise LimitError(
+                f"stopped after {settings.page_seconds:g} s: the setting page_seconds allows a topic no more"
+            )
+
+    ingestion = Ingestion(folder, settings, "patents", cores(), lambda *_: False, lambda *_: None, collect, watch)
     if problems := [problem for outcome in ingestion.run([path]) for problem in outcome.problems]:
         raise InputError(problems[0])
     return read

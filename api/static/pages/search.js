@@ -11,7 +11,14 @@ import { outlined, viewer } from "../viewer.js";
 
 const PAGE = 60;
 const ROLES = { figure: "Like", like: "Good", unlike: "Bad" };
-const METHODS = { fused: "best match", part: "detail", embedding: "look only", ahdh: "AHDH", eoac: "EOAC", pen: "line texture" };
+const METHODS = {
+  fused: "best match",
+  part: "detail",
+  embedding: "look only",
+  ahdh: "AHDH",
+  eoac: "EOAC",
+  pen: "line texture",
+};
 // These parameters change only how the hits are shown.
 const DISPLAY = ["group", "unfolded", "size"];
 let page;
@@ -54,7 +61,10 @@ async function chooseDetail(role, example) {
   const view = viewer(await pictureOf(example), {
     alt: shortName(name),
     onbox: (drawn) => replaced(role, example, withBox(name, drawn)),
-    tools: [box && button("Use the whole picture", () => replaced(role, example, name)), h("span.quiet", null, "Drag a box to search for that detail.")],
+    tools: [
+      box && button("Use the whole picture", () => replaced(role, example, name)),
+      h("span.quiet", null, "Drag a box to search for that detail."),
+    ],
   });
   if (box) view.layer.append(outlined(box));
   dialog(shortName(name), view);
@@ -62,91 +72,235 @@ async function chooseDetail(role, example) {
 
 function chip(role, example) {
   const { box } = split(example);
-  const picture = button("", () => chooseDetail(role, example), { class: "picture", "aria-label": "Choose a detail", title: "Choose a detail", disabled: true });
-  pictureOf(example, !box).then(async (source) => {
-    if (source) fill(picture, h("img", { alt: "", src: box ? (await cutOut(source, box)).toDataURL() : source })).disabled = false;
+  const picture = button("", () => chooseDetail(role, example), {
+    class: "picture",
+    "aria-label": "Choose a detail",
+    title: "Choose a detail",
+    disabled: true,
   });
-  return h(".chip", { "data-role": role }, picture, h("span", null, h("b", null, box ? "Detail of" : ROLES[role]), shortName(example)),
-    button("×", () => replaced(role, example), { "aria-label": `Remove ${shortName(example)}` }));
+  pictureOf(example, !box).then(async (source) => {
+    if (source)
+      fill(picture, h("img", { alt: "", src: box ? (await cutOut(source, box)).toDataURL() : source })).disabled =
+        false;
+  });
+  return h(
+    ".chip",
+    { "data-role": role },
+    picture,
+    h("span", null, h("b", null, box ? "Detail of" : ROLES[role]), shortName(example)),
+    button("×", () => replaced(role, example), { "aria-label": `Remove ${shortName(example)}` }),
+  );
 }
 
 function build() {
-  const words = h("input", { type: "search", "aria-label": "Words in the caption", placeholder: 'Words in the caption, such as: zoom lens, "gear train", rotat*' });
-  const picker = h("input", { type: "file", accept: "image/*,.tif,.tiff", multiple: true, hidden: true, "aria-label": "Query images",
-    onchange: () => searchWith([...picker.files]).finally(() => { picker.value = ""; }) });
-  const parts = { words, chips: h(".chips"), notes: h("div"), bar: h(".tools"), results: h(".results"), filters: filters(change) };
-  parts.root = h(".search", { "data-page": "search" },
-    h("form.query", { role: "search", onsubmit: (event) => { event.preventDefault(); change(parts.filters.values()); } },
-      words, h("button.primary", null, "Search"), button("Add an image…", () => picker.click(), { title: "Or drop or paste one anywhere on this page" }), picker,
-      h("a.button", { href: "#search" }, "Clear")),
-    parts.chips, parts.filters, h(".found", null, parts.notes, parts.bar, parts.results));
+  const words = h("input", {
+    type: "search",
+    "aria-label": "Words in the caption",
+    placeholder: 'Words in the caption, such as: zoom lens, "gear train", rotat*',
+  });
+  const picker = h("input", {
+    type: "file",
+    accept: "image/*,.tif,.tiff",
+    multiple: true,
+    hidden: true,
+    "aria-label": "Query images",
+    onchange: () =>
+      searchWith([...picker.files]).finally(() => {
+        picker.value = "";
+      }),
+  });
+  const parts = {
+    words,
+    chips: h(".chips"),
+    notes: h("div"),
+    bar: h(".tools"),
+    results: h(".results"),
+    filters: filters(change),
+  };
+  parts.root = h(
+    ".search",
+    { "data-page": "search" },
+    h(
+      "form.query",
+      {
+        role: "search",
+        onsubmit: (event) => {
+          event.preventDefault();
+          change(parts.filters.values());
+        },
+      },
+      words,
+      h("button.primary", null, "Search"),
+      button("Add an image…", () => picker.click(), { title: "Or drop or paste one anywhere on this page" }),
+      picker,
+      h("a.button", { href: "#search" }, "Clear"),
+    ),
+    parts.chips,
+    parts.filters,
+    h(".found", null, parts.notes, parts.bar, parts.results),
+  );
   return parts;
 }
 
 function listen(signal) {
-  const take = (event, files) => { if (files.length) { event.preventDefault(); searchWith([...files]); } };
+  const take = (event, files) => {
+    if (files.length) {
+      event.preventDefault();
+      searchWith([...files]);
+    }
+  };
   addEventListener("drop", (event) => take(event, event.dataTransfer.files), { signal });
   addEventListener("paste", (event) => take(event, event.clipboardData.files), { signal });
-  addEventListener("keydown", (event) => {
-    if (event.key === "/" && !event.target.closest("input, textarea, select")) page.words.select();
-    else if (event.key === "ArrowDown" && event.target === page.words) page.results.querySelector(".picture")?.focus();
-    else return;
-    event.preventDefault();
-  }, { signal });
+  addEventListener(
+    "keydown",
+    (event) => {
+      if (event.key === "/" && !event.target.closest("input, textarea, select")) page.words.select();
+      else if (event.key === "ArrowDown" && event.target === page.words)
+        page.results.querySelector(".picture")?.focus();
+      else return;
+      event.preventDefault();
+    },
+    { signal },
+  );
 }
 
 // For a report.
 function inWords(terms) {
-  const labels = { ...ROLES, text: "Words", before: "Published before", method: "Method", own_document: "With the example's own document" };
-  const shown = (name, value) => (name in ROLES ? (split(value).box ? "a detail of " : "") + shortName(value) : name === "category" ? className(value) : value);
-  return [...terms].filter(([name]) => name !== "limit").map(([name, value]) => [labels[name] ?? FILTERS[name]?.[0] ?? name, shown(name, value)]);
+  const labels = {
+    ...ROLES,
+    text: "Words",
+    before: "Published before",
+    method: "Method",
+    own_document: "With the example's own document",
+  };
+  const shown = (name, value) =>
+    name in ROLES
+      ? (split(value).box ? "a detail of " : "") + shortName(value)
+      : name === "category"
+        ? className(value)
+        : value;
+  return [...terms]
+    .filter(([name]) => name !== "limit")
+    .map(([name, value]) => [labels[name] ?? FILTERS[name]?.[0] ?? name, shown(name, value)]);
 }
 
 function toolbar(found, search) {
   const keep = { limit: current.get("limit") };
-  const checkbox = (label, name, on) => h("label.check", null,
-    h("input", { type: "checkbox", checked: on, name, onchange: () => change({ ...keep, [name]: !current.has(name) && "true" }) }), label);
-  const choice = (label, name, options) => field(label, select(options, current.get(name) ?? "", { name, onchange: (event) => change({ ...keep, [name]: event.target.value }) }));
+  const checkbox = (label, name, on) =>
+    h(
+      "label.check",
+      null,
+      h("input", {
+        type: "checkbox",
+        checked: on,
+        name,
+        onchange: () => change({ ...keep, [name]: !current.has(name) && "true" }),
+      }),
+      label,
+    );
+  const choice = (label, name, options) =>
+    field(
+      label,
+      select(options, current.get(name) ?? "", {
+        name,
+        onchange: (event) => change({ ...keep, [name]: event.target.value }),
+      }),
+    );
   return [
     h("strong", { role: "status" }, counted(found.hits.length, "figure")),
-    hasExample(current) && choice("By", "method", about.methods.map((name) => [name === "fused" ? "" : name, METHODS[name] ?? name])),
-    choice("Group", "group", [["", "no"], ["document", "by patent"], ["family", "by family"]]),
-    choice("Size", "size", [["small", "small"], ["", "medium"], ["large", "large"]]),
+    hasExample(current) &&
+      choice(
+        "By",
+        "method",
+        about.methods.map((name) => [name === "fused" ? "" : name, METHODS[name] ?? name]),
+      ),
+    choice("Group", "group", [
+      ["", "no"],
+      ["document", "by patent"],
+      ["family", "by family"],
+    ]),
+    choice("Size", "size", [
+      ["small", "small"],
+      ["", "medium"],
+      ["large", "large"],
+    ]),
     checkbox("Fold look-alikes", "unfolded", !current.has("unfolded")),
     current.has("figure") && checkbox("Own document", "own_document", current.has("own_document")),
     h("span.spacer"),
-    found.hits.length > 0 && button("Collect all", () => { collect(found.hits, search); draw(found, search); }),
+    found.hits.length > 0 &&
+      button("Collect all", () => {
+        collect(found.hits, search);
+        draw(found, search);
+      }),
     h("a.button", { href: link("sparql", { query: found.statement }) }, "Show SPARQL"),
   ];
 }
 
 function nothing() {
-  if (inWords(current).some(([name]) => !DISPLAY.includes(name))) return state("No figure matches", "Take a filter or a word away, or ", h("a", { href: "#search" }, "start again"), ".");
-  return state("The store has no figures yet", h("a", { href: "#upload" }, "Upload patents"), ", or run `kg-pir ingest` on a folder of them.");
+  if (inWords(current).some(([name]) => !DISPLAY.includes(name)))
+    return state(
+      "No figure matches",
+      "Take a filter or a word away, or ",
+      h("a", { href: "#search" }, "start again"),
+      ".",
+    );
+  return state(
+    "The store has no figures yet",
+    h("a", { href: "#upload" }, "Upload patents"),
+    ", or run `kg-pir ingest` on a folder of them.",
+  );
 }
 
 function draw(found, search) {
   const { activeElement } = document;
-  const [focusedCard, focusedControl] = [activeElement.closest(".card")?.dataset.figure, page.bar.contains(activeElement) && activeElement.name];
+  const [focusedCard, focusedControl] = [
+    activeElement.closest(".card")?.dataset.figure,
+    page.bar.contains(activeElement) && activeElement.name,
+  ];
   const limit = +(current.get("limit") ?? PAGE);
   const without = (role, hit) => current.getAll(role).filter((one) => one !== hit.figure);
   const marked = (hit, role) => current.getAll(role).includes(hit.figure);
   const examples = [...current.getAll("figure"), ...current.getAll("like")];
   found.hits.forEach(remember);
   page.results.dataset.size = current.get("size");
-  fill(page.notes, found.notices.map((notice) => h("p.notice", null, sentence(notice))));
+  fill(
+    page.notes,
+    found.notices.map((notice) => h("p.notice", null, sentence(notice))),
+  );
   fill(page.bar, toolbar(found, search));
-  fill(page.results, found.hits.length === 0 ? nothing() : [
-    grid(found.hits, {
-      search, marked, group: current.get("group"), folds: !current.has("unfolded"), example: examples[0],
-      display: [...current].filter(([name]) => DISPLAY.includes(name)),
-      showsMatches: current.get("method") === "part" || examples.some((example) => split(example).box),
-      mark: (hit, role) => change({ like: without("like", hit), unlike: without("unlike", hit), [role]: [...without(role, hit), !marked(hit, role) && hit.figure] }),
-    }),
-    h("footer", null, found.hits.length + page.hidden >= limit && button("Show more", () => change({ limit: 2 * limit })),
-      h("p.quiet", null, "Keys: / words · arrows move · Enter open · S similar · G good · B bad · C collect")),
-  ]);
-  if (focusedCard) (page.results.querySelector(`[data-figure="${CSS.escape(focusedCard)}"] .picture`) ?? page.results.querySelector(".picture"))?.focus();
+  fill(
+    page.results,
+    found.hits.length === 0
+      ? nothing()
+      : [
+          grid(found.hits, {
+            search,
+            marked,
+            group: current.get("group"),
+            folds: !current.has("unfolded"),
+            example: examples[0],
+            display: [...current].filter(([name]) => DISPLAY.includes(name)),
+            showsMatches: current.get("method") === "part" || examples.some((example) => split(example).box),
+            mark: (hit, role) =>
+              change({
+                like: without("like", hit),
+                unlike: without("unlike", hit),
+                [role]: [...without(role, hit), !marked(hit, role) && hit.figure],
+              }),
+          }),
+          h(
+            "footer",
+            null,
+            found.hits.length + page.hidden >= limit && button("Show more", () => change({ limit: 2 * limit })),
+            h("p.quiet", null, "Keys: / words · arrows move · Enter open · S similar · G good · B bad · C collect"),
+          ),
+        ],
+  );
+  if (focusedCard)
+    (
+      page.results.querySelector(`[data-figure="${CSS.escape(focusedCard)}"] .picture`) ??
+      page.results.querySelector(".picture")
+    )?.focus();
   if (focusedControl) page.bar.querySelector(`[name="${focusedControl}"]`)?.focus();
 }
 
@@ -157,12 +311,19 @@ export async function show(main, parameters, signal) {
   current = parameters;
   page.words.value = parameters.get("text") ?? "";
   page.filters.show(parameters);
-  fill(page.chips, Object.keys(ROLES).map((role) => parameters.getAll(role).map((example) => chip(role, example))));
+  fill(
+    page.chips,
+    Object.keys(ROLES).map((role) => parameters.getAll(role).map((example) => chip(role, example))),
+  );
   listen(signal);
 
   // With no example there is nothing to move away from, and bad results are only hidden.
   const hidden = hasExample(parameters) ? [] : parameters.getAll("unlike");
-  const terms = new URLSearchParams([...parameters].filter(([name, value]) => !DISPLAY.includes(name) && !(name === "unlike" && hidden.includes(value))));
+  const terms = new URLSearchParams(
+    [...parameters].filter(
+      ([name, value]) => !DISPLAY.includes(name) && !(name === "unlike" && hidden.includes(value)),
+    ),
+  );
   terms.set("limit", parameters.get("limit") ?? PAGE);
   if (!page.results.firstChild) fill(page.results, loading("Searching"));
   page.results.ariaBusy = true;
@@ -170,11 +331,18 @@ export async function show(main, parameters, signal) {
     const found = await call("POST", "api/search", { body: terms, signal });
     const hits = found.hits.filter((hit) => !hidden.includes(hit.figure));
     page.hidden = found.hits.length - hits.length;
-    hits.forEach((hit) => { if (hidden.includes(hit.same_as)) hit.same_as = null; });
-    draw({ ...found, hits }, { terms: inWords(terms), statement: found.statement, time: new Date().toISOString(), found: hits.length });
+    hits.forEach((hit) => {
+      if (hidden.includes(hit.same_as)) hit.same_as = null;
+    });
+    draw(
+      { ...found, hits },
+      { terms: inWords(terms), statement: found.statement, time: new Date().toISOString(), found: hits.length },
+    );
     // The pictures come first.
     const pictures = [...page.results.querySelectorAll("img:not([loading])")].map((image) => image.decode());
-    Promise.allSettled(pictures).then(() => page.filters.count(call("POST", "api/facets", { body: terms, signal }))).catch(() => {});
+    Promise.allSettled(pictures)
+      .then(() => page.filters.count(call("POST", "api/facets", { body: terms, signal })))
+      .catch(() => {});
   } catch (error) {
     if (signal.aborted) return;
     [page.notes, page.bar].forEach((part) => fill(part));

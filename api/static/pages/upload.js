@@ -28,19 +28,32 @@ function transmit(files, kind, onprogress) {
     request.open("POST", `api/jobs?as=${kind}`);
     Object.entries(headers()).forEach(([name, value]) => request.setRequestHeader(name, value));
     request.upload.onprogress = (event) => onprogress(event.loaded / event.total);
-    request.onload = () => (request.status === 202 ? resolve(JSON.parse(request.response)) : reject(failure(request.status, request.response)));
-    request.onerror = () => reject(new Error("The upload broke off. If it is large, send it in parts, or run `kg-pir ingest`."));
+    request.onload = () =>
+      request.status === 202
+        ? resolve(JSON.parse(request.response))
+        : reject(failure(request.status, request.response));
+    request.onerror = () =>
+      reject(new Error("The upload broke off. If it is large, send it in parts, or run `kg-pir ingest`."));
     request.send(form);
   });
 }
 
 function outcomes(list) {
-  const gave = (one) => one.documents > 0 && [
-    one.number ? h("a", { href: link("document", { name: one.number }) }, one.number) : "No number",
-    one.documents > 1 && ` and ${counted(one.documents - 1, "other")}`, `, ${counted(one.sheets, "sheet")}, ${counted(one.figures, "figure")}. `];
+  const gave = (one) =>
+    one.documents > 0 && [
+      one.number ? h("a", { href: link("document", { name: one.number }) }, one.number) : "No number",
+      one.documents > 1 && ` and ${counted(one.documents - 1, "other")}`,
+      `, ${counted(one.sheets, "sheet")}, ${counted(one.figures, "figure")}. `,
+    ];
   const notes = { unchanged: "It is in the store already.", ignored: "It is of no kind that holds patents." };
-  return table(["File", "Outcome", "Details"], list.map((one) =>
-    [one.path, h("span.status", { "data-status": one.status }, one.status), [gave(one), notes[one.status], one.problems.join("; ")]]));
+  return table(
+    ["File", "Outcome", "Details"],
+    list.map((one) => [
+      one.path,
+      h("span.status", { "data-status": one.status }, one.status),
+      [gave(one), notes[one.status], one.problems.join("; ")],
+    ]),
+  );
 }
 
 async function follow(title, start) {
@@ -48,7 +61,9 @@ async function follow(title, start) {
   const body = h("div", null, h(".tools", null, bar, said));
   uploads.prepend(h("section", null, h("h2", null, title), body));
   try {
-    let job = await start((share) => { bar.value = share; });
+    let job = await start((share) => {
+      bar.value = share;
+    });
     followed.add(job.id);
     while (["waiting", "running"].includes(job.state)) {
       bar.value = job.progress;
@@ -65,19 +80,64 @@ async function follow(title, start) {
 }
 
 export async function show(main, _, signal) {
-  if (!about.can_write) return fill(main, state("This browser may only read", "To upload, run `kg-pir open` on the machine that serves the store."));
-  const kind = select([["patents", "patents"], ["figures", "single figures"], ["trademarks", "trademarks"]], "patents");
-  const upload = (files) => files.length > 0 && follow(counted(files.length, "file"), (onprogress) => transmit(files, kind.value, onprogress));
-  const picker = h("input", { type: "file", multiple: true, hidden: true, "aria-label": "Patent files",
-    onchange: () => { upload([...picker.files].map((file) => [file.name, file])); picker.value = ""; } });
-  addEventListener("drop", async ({ dataTransfer }) => {
-    const dropped = [...dataTransfer.items].filter((item) => item.kind === "file").map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
-    upload((await Promise.all(dropped.map(([entry, file]) => (entry ? filesUnder(entry) : [[file.name, file]])))).flat());
-  }, { signal });
-  fill(main, h(".page.narrow", null,
-    h(".dropzone", null, h("h1", null, "Drop patent files or folders here"), h("p.quiet", null, "PDF, TIFF, PNG, JPEG, XML, ZIP or TAR"),
-      h(".tools", null, button("Choose files…", () => picker.click(), { class: "primary" }), field("Read as", kind), picker)),
-    uploads));
+  if (!about.can_write)
+    return fill(
+      main,
+      state("This browser may only read", "To upload, run `kg-pir open` on the machine that serves the store."),
+    );
+  const kind = select(
+    [
+      ["patents", "patents"],
+      ["figures", "single figures"],
+      ["trademarks", "trademarks"],
+    ],
+    "patents",
+  );
+  const upload = (files) =>
+    files.length > 0 && follow(counted(files.length, "file"), (onprogress) => transmit(files, kind.value, onprogress));
+  const picker = h("input", {
+    type: "file",
+    multiple: true,
+    hidden: true,
+    "aria-label": "Patent files",
+    onchange: () => {
+      upload([...picker.files].map((file) => [file.name, file]));
+      picker.value = "";
+    },
+  });
+  addEventListener(
+    "drop",
+    async ({ dataTransfer }) => {
+      const dropped = [...dataTransfer.items]
+        .filter((item) => item.kind === "file")
+        .map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
+      upload(
+        (await Promise.all(dropped.map(([entry, file]) => (entry ? filesUnder(entry) : [[file.name, file]])))).flat(),
+      );
+    },
+    { signal },
+  );
+  fill(
+    main,
+    h(
+      ".page.narrow",
+      null,
+      h(
+        ".dropzone",
+        null,
+        h("h1", null, "Drop patent files or folders here"),
+        h("p.quiet", null, "PDF, TIFF, PNG, JPEG, XML, ZIP or TAR"),
+        h(
+          ".tools",
+          null,
+          button("Choose files…", () => picker.click(), { class: "primary" }),
+          field("Read as", kind),
+          picker,
+        ),
+      ),
+      uploads,
+    ),
+  );
   for (const job of await get("jobs", null, signal)) {
     if (!followed.has(job.id) && job.state !== "done") follow("An earlier upload", () => job);
   }
