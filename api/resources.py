@@ -7,7 +7,7 @@ from flask import Blueprint, Response, redirect, request, send_file
 from werkzeug.exceptions import BadRequest, NotFound
 from werkzeug.wrappers import Response as BareResponse
 
-from kg_pir import Store
+from kg_pir import EXTENSIONS, Store
 
 from .negotiation import TRIPLES, labelled, require
 from .replies import required
@@ -59,16 +59,28 @@ def resources(store: Store) -> Blueprint:
     def resource() -> BareResponse:
         return _described(store, required("iri"))
 
-    @routes.get("/ontology")
-    def ontology() -> BareResponse:
+    def vocabulary(pattern: str) -> BareResponse:
         if (media_type := require(_OFFERS)) == "text/html":
             return redirect(f"{request.script_root}/?ontology", 303)  # a browser keeps the #Class that it came with
-        statement = """CONSTRUCT { ?s ?p ?o } { VALUES ?type { owl:Ontology owl:Class owl:ObjectProperty
-            owl:DatatypeProperty owl:AnnotationProperty rdfs:Datatype pir:Step } LATERAL { ?s a ?type ; ?p ?o } }"""
-        return labelled(store.answer(statement, graph_type=TRIPLES[media_type]).body, media_type)
+        if not store.query(f"ASK {{ {pattern} }}"):
+            raise NotFound("the store has no such extension")
+        return labelled(
+            store.answer(f"CONSTRUCT {{ ?s ?p ?o }} {{ {pattern} }}", graph_type=TRIPLES[media_type]).body, media_type
+        )
+
+    @routes.get("/ontology")
+    def ontology() -> BareResponse:
+        kinds = (
+            "owl:Ontology owl:Class owl:ObjectProperty owl:DatatypeProperty owl:AnnotationProperty "
+            "rdfs:Datatype pir:Step"
+        )
+        return vocabulary(f"VALUES ?type {{ {kinds} }} LATERAL {{ ?s a ?type ; ?p ?o }}")
 
     def own(path: str) -> BareResponse:
-        return image(path) if path.startswith("image/") else _described(store, store.base + quote(path))
+        kind, _, name = path.partition("/")
+        if kind == "extension":
+            return vocabulary(f"GRAPH <{EXTENSIONS}{quote(name, safe='')}> {{ ?s ?p ?o }}")
+        return image(path) if kind == "image" else _described(store, store.base + quote(path))
 
     for start in {"/id/", urlsplit(store.base).path if store.base.startswith("http") else "/id/"}:
         routes.add_url_rule(f"{start}<path:path>", "own", own)

@@ -18,7 +18,7 @@ from kg_pir.errors import (
 
 if TYPE_CHECKING:
     from kg_pir.evaluation.running import evaluate
-    from kg_pir.graph.vocabulary import PREFIXES
+    from kg_pir.graph.vocabulary import EXTENSIONS, PREFIXES
     from kg_pir.query.functions import MEASURES
     from kg_pir.query.likeness import METHODS
     from kg_pir.query.parser import SEARCHES
@@ -37,6 +37,7 @@ _HOMES = {
     "KINDS": "store",
     "read_task": "tasks",
     "METHODS": "query.likeness",
+    "EXTENSIONS": "graph.vocabulary",
     "PREFIXES": "graph.vocabulary",
     "MEASURES": "query.functions",
     "SEARCHES": "query.parser",
@@ -44,6 +45,7 @@ _HOMES = {
     "RESULT_FORMATS": "query.request",
 }
 __all__ = [
+    "EXTENSIONS",
     "KINDS",
     "MEASURES",
     "METHODS",

@@ -12,9 +12,9 @@ from typing import IO, TYPE_CHECKING, Any, Self, TypeVar
 import msgspec
 
 from kg_pir import naming, records, tasks
+from kg_pir import prior_art as asking
 from kg_pir import search as searching
 from kg_pir.errors import InputError, UsageError
-from kg_pir.priorart import asking
 from kg_pir.query.request import Answer
 from kg_pir.records import Record
 from kg_pir.report import Outcome, Reindexing

@@ -115,19 +115,21 @@ class Store(Collection):
             raise InputError(f"the query image cannot be used: {error}") from None
 
     def add_topic(self, file: Location | None = None, *, text: str | None = None) -> str:
-        from kg_pir.priorart import sending
+        from kg_pir import topic_reading  # with SciPy
 
         if (file is None) == (text is None):
             raise UsageError("give a file or a text as the topic")
         try:
             with self._reading_topic:
                 read = (
-                    sending.of_text(text or "")
+                    topic_reading.of_text(text or "")
                     if file is None
-                    else sending.of_file(Path(file), self._folder, self.settings)
+                    else topic_reading.of_file(Path(file), self._folder, self.settings)
                 )
             return self._images.add(
-                self._pictures.call(Limits.of("page", self.settings), sending.topic_in, read, self.base, self.settings)
+                self._pictures.call(
+                    Limits.of("page", self.settings), topic_reading.topic_in, read, self.base, self.settings
+                )
             )
         except InputError as error:
             raise InputError(f"the topic cannot be used: {error}") from None

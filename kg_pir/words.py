@@ -10,6 +10,21 @@ STEMMERS = {"en": "english", "de": "german", "fr": "french"}
 OTHER, WHOLE = "other", "whole"
 # Chinese, Japanese and Korean are indexed sign by sign, and a word is searched as a phrase.
 _TOKEN = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]|[\p{L}\p{N}&&[^\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]]+"
+# Words that any patent may have, beyond each language's usual stop words.
+_PATENTESE = {
+    "en": """about according adapted all also another any apparatus arranged been being between both can claim claims
+        comprise comprised comprises comprising configured described disclosed each embodiment embodiments first from
+        further has have having include included includes including invention least may means method methods more one
+        other plurality preferably present provide provided provides providing relates respective said second so than
+        thereby therein thereof thereto through thus two use used uses using via when where whereby wherein which
+        while within""",
+    "de": """anspruch ansprüche aufweisend aufweist betrifft dadurch erfindung erste ersten gekennzeichnet gemäß
+        insbesondere mindestens umfassend umfasst verfahren vorrichtung vorzugsweise wenigstens wobei zumindest zweite
+        zweiten""",
+    "fr": """caractérisé caractérisée comportant comporte comprenant comprend concerne dispositif invention ladite ledit
+        lequel lesdites lesdits moins notamment pluralité premier première procédé revendication revendications
+        selon""",
+}
 _PLURAL_OF_S = re.compile(r"(?i)(lens|\bgas|\bbus|bias|canvas|alias|iris|atlas)s?es\b")
 
 
@@ -20,7 +35,9 @@ def analyser(form: str, stop_words: bool = True) -> tantivy.TextAnalyzer:
         tantivy.TextAnalyzerBuilder(tokenizer).filter(tantivy.Filter.remove_long(80)).filter(tantivy.Filter.lowercase())
     )
     if form in STEMMERS:
-        builder = builder if stop_words else builder.filter(tantivy.Filter.stopword(STEMMERS[form]))
+        if not stop_words:
+            builder = builder.filter(tantivy.Filter.stopword(STEMMERS[form]))
+            builder = builder.filter(tantivy.Filter.custom_stopword(_PATENTESE[form].split()))
         builder = builder.filter(tantivy.Filter.stemmer(STEMMERS[form]))
     return builder.filter(tantivy.Filter.ascii_fold()).build()
 

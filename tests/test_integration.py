@@ -175,6 +175,7 @@ def test_the_server_does_what_its_openapi_file_says(server, samples, sample_pdfs
         "moves"
     ]
     assert call("GET", "/api/extensions")
+    assert "extension/o#Lens" in server.call("/id/extension/o").text
     call("DELETE", "/api/extension", name="o")
     made = call("POST", "/api/corrections", 201, json.dumps({"figure": FIGURE, "kind": "class", "values": ["Photo"]}))
     assert call("GET", "/api/corrections", figure=FIGURE)
