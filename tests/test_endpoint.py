@@ -329,10 +329,10 @@ def test_a_killed_server_leaves_its_writes_and_no_process(tmp_path):
     ).stdout.split() == ["n", "3"]
 
 
-def test_the_demo_serves_its_samples_on_a_page_that_escapes_text(tmp_path):
+def test_the_demo_serves_its_samples_and_the_workbench(tmp_path):
     with serving(tmp_path / "store", command="demo") as server:
-        page = server.call("/?text=" + quote('lens OR "><script>"')).text
-        assert "US99000002B1, fig. 1" in page and "<script>" not in page
+        assert "US99000002B1" in server.call("/api/search?text=" + quote("zoom lens")).text
+        assert "static/app.js" in server.call("/").text
 
 
 def test_a_server_started_during_a_write_answers_and_then_takes_over(samples, tmp_path):

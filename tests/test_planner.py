@@ -10,7 +10,7 @@ from fixtures import ahdh
 
 from kg_pir import PREFIXES, QueryError
 from kg_pir.descriptors.versions import AHDH
-from kg_pir.indexes import segments
+from kg_pir.indexes import matrices, segments
 from kg_pir.indexes.keys import keys_of
 from kg_pir.indexes.vectors import VectorIndex
 from kg_pir.indexes.view import View
@@ -287,7 +287,7 @@ def test_the_indexes_follow_every_kind_of_update(own_graph):
 
 
 def test_clusters_never_rule_out_a_nearest_row(tmp_path, monkeypatch):
-    monkeypatch.setattr(segments, "CLUSTERED", 5000)
+    monkeypatch.setattr(matrices, "CLUSTERED", 5000)
     dice = np.random.default_rng(0)
     matrix = dice.integers(0, 200, (40, 128), np.uint8)[dice.integers(40, size=20_000)] + dice.integers(
         0, 9, (20_000, 128), np.uint8

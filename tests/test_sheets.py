@@ -39,7 +39,7 @@ def test_labels_as_printed(text, label):
 
 
 def identified(sheets, described):
-    figures = [[Figure(Box(0, 0, 1, 1), "", {}, *read) for read in sheet] for sheet in sheets]
+    figures = [[Figure(Box(0, 0, 1, 1), "", *read) for read in sheet] for sheet in sheets]
     return [[label for label, _ in sheet] for sheet in identify(figures, described)]
 
 
