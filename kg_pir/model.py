@@ -105,6 +105,55 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Node:
+    """A step of a flowchart, or a block of a diagram. Its place is in percentages of the figure's picture."""
+
+    shape: str  # oval, rectangle, diamond, parallelogram, circle, cylinder, double_rectangle or no_box
+    text: str = ""
+    numeral: str = ""
+    box: Box | None = None
+
+
+@dataclass(frozen=True)
+class Edge:
+    """A line between two nodes, given by their positions in the chart. One with two heads is two edges."""
+
+    source: int
+    target: int
+    text: str = ""
+    directed: bool = True
+
+
+@dataclass(frozen=True)
+class Flowchart:
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...] = ()
+
+
+@dataclass(frozen=True)
+class Molecule:
+    """A structure as it is drawn. A Markush structure has CXSMILES with its R groups named, and no InChI."""
+
+    smiles: str
+    inchi: str = ""
+    inchi_key: str = ""
+    confidence: float = 1.0
+    r_groups: tuple[str, ...] = ()
+    box: Box | None = None  # in percentages of the figure's picture
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """One line of a mark, in percentages of its picture, with a confidence from 0 to 1 for each primitive shape."""
+
+    kind: str  # contour or skeleton
+    points: tuple[tuple[float, float], ...]
+    line: float
+    circle: float
+    polygon: float
+
+
+@dataclass(frozen=True)
 class Picture:
     """A PNG file, and its thumbnail and descriptors if it is of a figure."""
 

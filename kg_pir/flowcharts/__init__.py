@@ -1,0 +1,1 @@
+"""Flowcharts as graphs: their text formats, and how alike two are."""

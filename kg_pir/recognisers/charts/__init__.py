@@ -1,0 +1,1 @@
+"""A flowchart or a block diagram, from its picture."""
