@@ -60,11 +60,12 @@ class Ingestion:
         keep_image: Callable[[str, Picture], None],
         deliver: Callable[[Delivery], None],
         progress: Callable[[float, str], None],
+        recognises: bool = True,
     ) -> None:
         self._folder, self._settings, self._kind, self._jobs = folder, settings, kind, jobs
         self._is_filed, self._deliver, self._progress = is_filed, deliver, progress
         self._pool, self._threads = Pool(jobs), ThreadPoolExecutor(jobs)
-        self._keep_image = keep_image
+        self._keep_image, self._recognises = keep_image, recognises
         self._descriptors = kept_names(settings)
         self._limits = Limits.of("page", settings)
         self._counter = Worker()  # of its own, or counting a file's pages would wait behind every page in the queue
@@ -73,7 +74,8 @@ class Ingestion:
     @cached_property
     def _choice(self) -> Choice:
         """Not before there is a page to read, since it may fetch a model."""
-        return choose(self._descriptors, self._settings)
+        chosen = choose(self._descriptors, self._settings)
+        return replace(chosen, is_mark=self._kind == "trademarks", recognises=self._recognises)
 
     def _submit(self, function: Callable[..., Any], *arguments: object) -> "Future[Any]":
         return self._threads.submit(self._pool.call, self._limits, function, *arguments)

@@ -50,7 +50,9 @@ def of_file(path: Path, folder: Folder, settings: Settings) -> Delivery:
                 f"stopped after {settings.page_seconds:g} s: the setting page_seconds allows a topic no more"
             )
 
-    ingestion = Ingestion(folder, settings, "patents", cores(), lambda *_: False, lambda *_: None, collect, watch)
+    ingestion = Ingestion(
+        folder, settings, "patents", cores(), lambda *_: False, lambda *_: None, collect, watch, recognises=False
+    )
     if problems := [problem for outcome in ingestion.run([path]) for problem in outcome.problems]:
         raise InputError(problems[0])
     return read

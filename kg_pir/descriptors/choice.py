@@ -13,6 +13,8 @@ from kg_pir.settings import Settings
 class Choice:
     names: tuple[str, ...]
     model: Path = Path()
+    is_mark: bool = False  # whether the picture is of a trademark
+    recognises: bool = False  # whether its flowchart or its molecules are wanted too
 
 
 def kept_names(settings: Settings) -> tuple[str, ...]:
