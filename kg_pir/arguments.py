@@ -39,7 +39,8 @@ def _reading(commands: Any) -> None:
     _listening(demo)
 
     ingest = _command(commands, "ingest", "reading.ingest", "Read patent files, folders and archives into the store.")
-    ingest.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+    ingest.add_argument("paths", nargs="+", metavar="PATH", help="or a URL, such as s3://bucket/week")
+    ingest.add_argument("--cluster", metavar="ADDRESS", help="read the pages on the workers of this Dask scheduler")
     ingest.add_argument(
         "--as",
         dest="kind",

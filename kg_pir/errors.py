@@ -51,6 +51,14 @@ class LimitError(KgPirError):
     http_status = 503
 
 
+class WorkerError(KgPirError):
+    """A worker process crashed, or met a fault of the program."""
+
+
+class ClusterError(KgPirError):
+    """A cluster cannot be reached, or cannot do the work as this machine would."""
+
+
 class ModelError(KgPirError):
     """A pretrained model cannot be had."""
 

@@ -3,22 +3,22 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from kg_pir import extraction
-from kg_pir.descriptors.choice import Choice, choose, kept_names
-from kg_pir.errors import InputError, KgPirError
+from kg_pir.crew import Crew, LocalCrew, Pending
+from kg_pir.descriptors.choice import Choice, kept_names
+from kg_pir.errors import ClusterError, InputError, KgPirError, LimitError, WorkerError
 from kg_pir.graph.folder import Folder
 from kg_pir.graph.steps import release
 from kg_pir.merging import stem_of
 from kg_pir.model import Delivery, Document, Picture
-from kg_pir.processes import Limits, Pool, Worker
+from kg_pir.processes import Limits, Worker
 from kg_pir.readers import fulltext, markup
-from kg_pir.readers.inputs import Input, Walk, size_of
+from kg_pir.readers.inputs import Input
+from kg_pir.remote_files import FetchingWalk, Remote, located, weight_of
 from kg_pir.report import Outcome
 from kg_pir.settings import MEGABYTE, Settings
 
@@ -26,6 +26,11 @@ from kg_pir.settings import MEGABYTE, Settings
 BATCH_SECONDS, BATCH_DOCUMENTS = 10, 300
 # Tasks for each worker that may be under way or done ahead of the oldest, which bounds memory.
 LOOKAHEAD = 16
+# Bytes of input for each worker that those tasks may hold, in memory or as fetched and unpacked files.
+LOOKAHEAD_BYTES = 64 * MEGABYTE
+# A file is given up once it has cost this many workers, by crashing them or passing their limits.
+MOST_LOSSES = 3
+_UNREAD = extraction.PageReading(extraction.Verdict.TEXT, None, {})
 
 
 @dataclass
@@ -36,6 +41,7 @@ class _Job:
     outcome: Outcome
     digest: str = ""
     way: str = ""  # under which name, and as what, the file is read
+    losses: int = 0
     pages: list[extraction.PageReading] = field(default_factory=list)
     descriptors: dict[str, dict[str, bytes]] = field(default_factory=dict)
 
@@ -46,7 +52,16 @@ class _Step:
 
     job: _Job
     weight: float = 0.0
-    future: "Future[Any] | None" = None
+    future: Pending | None = None
+    size: int = 0  # the bytes of input that are let go with it
+
+
+def _crew(settings: Settings, jobs: int, cluster: str | None) -> Crew:
+    if cluster is None:
+        return LocalCrew(settings, jobs)
+    from kg_pir.cluster import ClusterCrew  # Dask is an extra
+
+    return ClusterCrew(settings, cluster)
 
 
 class Ingestion:
@@ -61,53 +76,55 @@ class Ingestion:
         deliver: Callable[[Delivery], None],
         progress: Callable[[float, str], None],
         recognises: bool = True,
+        cluster: str | None = None,
     ) -> None:
-        self._folder, self._settings, self._kind, self._jobs = folder, settings, kind, jobs
+        self._folder, self._settings, self._kind = folder, settings, kind
         self._is_filed, self._deliver, self._progress = is_filed, deliver, progress
-        self._pool, self._threads = Pool(jobs), ThreadPoolExecutor(jobs)
         self._keep_image, self._recognises = keep_image, recognises
         self._descriptors = kept_names(settings)
         self._limits = Limits.of("page", settings)
         self._counter = Worker()  # of its own, or counting a file's pages would wait behind every page in the queue
         self._batch, self._batch_started = Delivery(), time.monotonic()
+        self._outcomes: list[Outcome] = []  # of the file of each document in the batch
+        self._crew = _crew(settings, jobs, cluster)
 
     @cached_property
     def _choice(self) -> Choice:
         """Not before there is a page to read, since it may fetch a model."""
-        chosen = choose(self._descriptors, self._settings)
+        chosen = self._crew.choose(self._descriptors)
         return replace(chosen, is_mark=self._kind == "trademarks", recognises=self._recognises)
 
-    def _submit(self, function: Callable[..., Any], *arguments: object) -> "Future[Any]":
-        return self._threads.submit(self._pool.call, self._limits, function, *arguments)
-
     def _tasks(self, job: _Job) -> Iterator[_Step]:
-        source = job.source
+        source, crew = job.source, self._crew
         job.digest, job.way = source.digest(), f"{source.name} as {self._kind} {source.number or ''}".strip()
+        size = source.path.stat().st_size
         if self._is_filed(job.digest, job.way):
             job.outcome.status = "unchanged"
         elif source.kind == "text":
-            size = source.path.stat().st_size
             for block in markup.blocks(source.path, self._settings.document_megabytes * MEGABYTE):
-                yield _Step(job, source.weight * len(block) / size, self._submit(fulltext.read_block, block))
+                yield _Step(job, source.weight * len(block) / size, crew.submit(fulltext.read_block, block), len(block))
         else:
             count = self._counter.call(self._limits, extraction.count_pages, source.kind, source.path)
             if not count:
                 raise InputError("it has no pages")
+            file, uncut = crew.share(source.path), self._kind != "patents"
             for number in range(1, count + 1):
-                task = self._submit(
-                    extraction.read_page, source.kind, source.path, number, self._kind != "patents", self._choice
-                )
-                yield _Step(job, source.weight / count, task)
+                task = crew.submit(extraction.read_page, source.kind, file, number, uncut, self._choice)
+                yield _Step(job, source.weight / count, task, size // count)
 
-    def _steps(self, paths: Iterable[Path]) -> Iterator[_Step]:
-        walk = Walk(self._settings.archive_expansion, self._folder.path)
-        for source in (source for path in paths for source in walk(path)):
+    def _steps(self, paths: Iterable[Path | Remote]) -> Iterator[_Step]:
+        walk = FetchingWalk(self._settings.archive_expansion, self._folder.path)
+        for source in (source for path in paths for source in walk.inputs(path)):
             job = _Job(source, Outcome(source.shown, "read" if source.kind else "ignored"))
             try:
                 if source.problem:
                     raise InputError(source.problem)
-                if source.kind:
-                    yield from self._tasks(job)
+                for step in self._tasks(job) if source.kind else ():
+                    yield step
+                    if job.losses == MOST_LOSSES:
+                        break
+            except ClusterError:
+                raise
             except (KgPirError, OSError) as error:
                 job.outcome.problems.append(str(error))
             yield _Step(job, 0 if job.outcome.status == "read" else source.weight)
@@ -127,20 +144,45 @@ class Ingestion:
             self._file_batch()
         self._batch.documents.append(document)
         self._batch.descriptors.update((image, job.descriptors[image]) for image in document.images)
-        job.outcome.count(document)
+        self._outcomes.append(job.outcome)
+
+    def _file(self, documents: list[tuple[Document, Outcome]], sources: list[tuple[str, str]]) -> None:
+        """If the writer crashes or hangs on them, they are filed by halves, until the publication at fault is alone."""
+        try:
+            self._deliver(replace(self._batch, documents=[document for document, _ in documents], sources=sources))
+        except (WorkerError, LimitError) as error:
+            self._deliver(Delivery())  # a writer that fails at this too is at fault itself
+            stems = list(dict.fromkeys(stem_of(document) for document, _ in documents))
+            if len(stems) > 1:
+                for half in (set(stems[: len(stems) // 2]), set(stems[len(stems) // 2 :])):
+                    self._file([pair for pair in documents if stem_of(pair[0]) in half], [])
+            else:
+                for document, outcome in documents:
+                    outcome.problems.append(f"{document.number or 'it'} could not be filed: {error}")
+            failed = {document.file_hash for document, outcome in documents if outcome.problems}
+            if whole := [source for source in sources if source[0] not in failed]:
+                self._deliver(Delivery(sources=whole))
+        else:
+            for document, outcome in documents:
+                outcome.count(document)
 
     def _file_batch(self) -> None:
         if self._batch.documents or self._batch.sources:
-            self._deliver(self._batch)
-        self._batch, self._batch_started = Delivery(), time.monotonic()
+            self._file(list(zip(self._batch.documents, self._outcomes, strict=True)), self._batch.sources)
+        self._batch, self._batch_started, self._outcomes = Delivery(), time.monotonic(), []
 
-    def _collect(self, job: _Job, future: "Future[Any]") -> None:
+    def _collect(self, job: _Job, future: Pending) -> None:
         try:
             result = future.result()
+        except ClusterError:
+            raise
         except KgPirError as error:
             if job.source.kind != "text":
-                job.pages.append(extraction.PageReading(extraction.Verdict.TEXT, None, {}))
+                job.pages.append(_UNREAD)
             job.outcome.problems.append(f"page {len(job.pages)}: {error}" if len(job.pages) > 1 else str(error))
+            job.losses += isinstance(error, WorkerError | LimitError)
+            if job.losses == MOST_LOSSES:
+                job.outcome.problems.insert(0, f"given up after {MOST_LOSSES} failures")
             return
         if isinstance(result, extraction.PageReading):
             for digest, picture in result.pictures.items():
@@ -156,33 +198,50 @@ class Ingestion:
 
     def _finish(self, job: _Job) -> None:
         outcome, source = job.outcome, job.source
-        if len(job.pages) > len(outcome.problems):
-            self._add(job, extraction.assemble(source.kind or "", source.name, source.number, job.pages))
-        if outcome.problems:
-            outcome.status = "partly read" if outcome.documents else "refused"
-        elif outcome.status == "read":
+        if any(page is not _UNREAD for page in job.pages):
+            try:
+                parts = source.kind or "", source.name, source.number, job.pages
+                document = self._counter.call(self._limits, extraction.assemble, *parts)
+            except KgPirError as error:
+                outcome.problems.append(str(error))
+            else:
+                self._add(job, document)
+        if outcome.status == "read" and not outcome.problems:
             self._batch.sources.append((job.digest, job.way))
 
-    def run(self, paths: list[Path]) -> list[Outcome]:
-        total, done, outcomes = max(1, sum(map(size_of, paths))), 0.0, []
-        steps, ahead = self._steps(paths), deque[_Step]()
+    def _has_room(self, steps: int, size: int) -> bool:
+        """For another step ahead. However large the inputs are, each worker gets a task."""
+        workers = self._crew.size
+        return steps < 2 * workers or (steps < LOOKAHEAD * workers and size < LOOKAHEAD_BYTES * workers)
+
+    def run(self, paths: Iterable[Path | str]) -> list[Outcome]:
+        """A string may be a URL."""
+        done, outcomes = 0.0, []
         try:
+            found = list(map(located, paths))
+            total, steps, ahead, held = max(1, sum(map(weight_of, found))), self._steps(found), deque[_Step](), 0
             while True:
-                while len(ahead) < LOOKAHEAD * self._jobs and (step := next(steps, None)):
+                while self._has_room(len(ahead), held) and (step := next(steps, None)):
                     ahead.append(step)
+                    held += step.size
                 if not ahead:
                     break
                 step = ahead.popleft()
-                if step.future:
-                    self._collect(step.job, step.future)
-                else:
+                if not step.future:
                     self._finish(step.job)
                     outcomes.append(step.job.outcome)
-                done += step.weight
+                elif step.job.losses < MOST_LOSSES:
+                    self._collect(step.job, step.future)
+                    for later in ahead if step.job.losses == MOST_LOSSES else ():
+                        if later.job is step.job and later.future:
+                            later.future.cancel()
+                done, held = done + step.weight, held - step.size
                 self._progress(min(1.0, done / total), step.job.source.name)
             self._file_batch()
         finally:
-            self._threads.shutdown(wait=False, cancel_futures=True)
-            self._pool.close()
-            self._counter.stop()
+            self._crew.close()
+            self._counter.close()
+        for outcome in outcomes:
+            if outcome.problems:
+                outcome.status = "partly read" if outcome.documents else "refused"
         return outcomes

@@ -1,14 +1,17 @@
 """Worker processes with limits of time and memory. Native code cannot be interrupted, but a process can be killed."""
 
 import contextlib
+import fcntl
 import os
 import queue
 import select
+import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -16,12 +19,12 @@ from typing import Any, TypeVar
 
 import psutil
 
-from kg_pir.errors import KgPirError, LimitError
+from kg_pir.errors import KgPirError, LimitError, WorkerError
 from kg_pir.settings import MEGABYTE, Settings
 
 T = TypeVar("T")
-# Seconds between looks at a busy worker.
-WATCH_INTERVAL = 0.05
+# Seconds between looks at a busy worker, and at the programs that it has started, which are slower to find.
+WATCH_INTERVAL, CHILDREN_INTERVAL = 0.05, 1.0
 # There is a worker for each core, so libraries must not start threads of their own for each.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
 
@@ -40,11 +43,19 @@ class Limits:
 
 
 class Worker:
-    """One process that calls functions. It starts when first needed, and again after it is killed."""
+    """One process that calls functions. It starts when first needed, and again after it is killed.
+
+    It leads a process group, so that whatever it starts ends with it.
+    """
 
     def __init__(self, inherited: Sequence[int] = ()) -> None:
         self._inherited = inherited
         self._running: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._closed, self._changing = False, threading.RLock()
+
+    @property
+    def is_started(self) -> bool:
+        return self._running is not None
 
     def _start(self) -> tuple[subprocess.Popen[bytes], Connection]:
         ours, theirs = Pipe()
@@ -55,27 +66,25 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno(), *self._inherited],
-                env=os.environ | _ONE_THREAD,
+                env=os.environ | _ONE_THREAD | {"TMPDIR": tempfile.gettempdir()},
                 process_group=0,  # Ctrl-C is for the parent to handle
             )
         return process, ours
 
     def call(self, limits: Limits | None, function: Callable[..., T], *arguments: object) -> T:
-        if self._running and self._running[0].poll() is not None:
-            self.stop()
-        process, connection = self._running = self._running or self._start()
+        with self._changing:
+            if self._closed:
+                raise KgPirError("the store is closed")
+            if self._running and self._running[0].poll() is not None:
+                self.stop()
+            process, connection = self._running = self._running or self._start()
         try:
             connection.send((function, arguments))
-            started = time.monotonic()
-            watch = select.poll()
-            watch.register(connection, select.POLLIN)
-            while not watch.poll(1000 * WATCH_INTERVAL):
-                if limits:
-                    _enforce(limits, process.pid, time.monotonic() - started)
+            _watch(limits, process.pid, connection)
             failed, result = connection.recv()
         except (EOFError, OSError, psutil.Error):
             self.stop()
-            raise KgPirError(f"the worker process ended unexpectedly (status {process.returncode})") from None
+            raise WorkerError(f"the worker process ended unexpectedly (status {process.returncode})") from None
         except BaseException:
             self.stop()
             raise
@@ -84,19 +93,42 @@ class Worker:
         return result
 
     def stop(self) -> None:
-        running, self._running = self._running, None
-        if running:
-            running[0].kill()
-            running[0].communicate()
+        with self._changing:
+            running, self._running = self._running, None
+            if running:
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(running[0].pid, signal.SIGKILL)
+                running[0].communicate()
+
+    def close(self) -> None:
+        """Stops it for good, even if another thread is about to call it."""
+        with self._changing:
+            self._closed = True
+            self.stop()
 
 
-def _enforce(limits: Limits, pid: int, seconds: float) -> None:
-    if seconds > limits.seconds:
-        raise LimitError(f"stopped after {limits.seconds:g} s: the setting {limits.name}_seconds allows no more")
-    memory = psutil.Process(pid).memory_info()
+def _own_memory(process: psutil.Process) -> int:
+    memory = process.memory_info()
     # Mapped indexes are shared, and are no part of what a job uses.
-    if memory.rss - getattr(memory, "shared", 0) > limits.megabytes * MEGABYTE:
-        raise LimitError(f"stopped at {limits.megabytes} MB: the setting {limits.name}_megabytes allows no more")
+    return memory.rss - getattr(memory, "shared", 0)
+
+
+def _watch(limits: Limits | None, pid: int, connection: Connection) -> None:
+    """Waits for the worker's answer."""
+    started = counted = time.monotonic()
+    watch, of_children = select.poll(), 0
+    watch.register(connection, select.POLLIN)
+    while not watch.poll(1000 * WATCH_INTERVAL):
+        if not limits:
+            continue
+        if (now := time.monotonic()) - started > limits.seconds:
+            raise LimitError(f"stopped after {limits.seconds:g} s: the setting {limits.name}_seconds allows no more")
+        process = psutil.Process(pid)
+        if now - counted > CHILDREN_INTERVAL:
+            with contextlib.suppress(psutil.Error):
+                counted, of_children = now, sum(map(_own_memory, process.children(recursive=True)))
+        if _own_memory(process) + of_children > limits.megabytes * MEGABYTE:
+            raise LimitError(f"stopped at {limits.megabytes} MB: the setting {limits.name}_megabytes allows no more")
 
 
 class Pool:
@@ -105,32 +137,67 @@ class Pool:
     def __init__(self, size: int) -> None:
         self._workers = [Worker() for _ in range(size)]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
-        self._closed = False
         for worker in self._workers:
             self._idle.put(worker)
 
     def call(self, limits: Limits | None, function: Callable[..., T], *arguments: object) -> T:
         worker = self._idle.get()
         try:
-            if self._closed:
-                raise KgPirError("the store is closed")
             return worker.call(limits, function, *arguments)
         finally:
             self._idle.put(worker)
 
+    @contextlib.contextmanager
+    def idle_workers(self) -> Iterator[list[Worker]]:
+        """Those that are started and have nothing to do. Calls wait until they are given back."""
+        taken = []
+        try:
+            with contextlib.suppress(queue.Empty):
+                while True:
+                    taken.append(self._idle.get_nowait())
+            yield [worker for worker in taken if worker.is_started]
+        finally:
+            for worker in reversed(taken):
+                self._idle.put(worker)
+
+    def stop_idle(self) -> None:
+        with self.idle_workers() as workers:
+            for worker in workers:
+                worker.stop()
+
     def close(self) -> None:
-        self._closed = True
         for worker in self._workers:
-            worker.stop()
+            worker.close()
+
+
+class Delayed:
+    """Something to be done once things have been quiet for so many seconds."""
+
+    def __init__(self, seconds: float, action: Callable[[], object]) -> None:
+        self._seconds, self._action = seconds, action
+        self._timer: threading.Timer | None = None
+
+    def restart(self) -> None:
+        self.cancel()
+        self._timer = timer = threading.Timer(self._seconds, self._action)
+        timer.daemon = True
+        timer.start()
+
+    def cancel(self) -> None:
+        if self._timer:
+            self._timer.cancel()
 
 
 def _end_with_parent() -> None:
     os.read(0, 1)
-    os._exit(0)
+    os.killpg(0, signal.SIGKILL)
 
 
 def _work(descriptor: int) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    # Native code that hangs may never let that thread run. Linux ends the group with SIGIO when the pipe closes.
+    fcntl.fcntl(0, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
     connection = Connection(descriptor)
     with contextlib.suppress(EOFError, BrokenPipeError, ConnectionResetError):
         while True:
@@ -141,7 +208,7 @@ def _work(descriptor: int) -> None:
             except KgPirError as error:
                 answer = True, error.with_traceback(None)
             except Exception as error:
-                answer = True, KgPirError(f"{type(error).__name__}: {error}")
+                answer = True, WorkerError(f"{type(error).__name__}: {error}")
                 if os.environ.get("KG_PIR_DEBUG"):
                     sys.excepthook(*sys.exc_info())
             connection.send(answer)

@@ -218,12 +218,13 @@ class Store(Collection):
         kind: str = "patents",
         jobs: int | None = None,
         progress: Progress = unseen,
+        cluster: str | None = None,
     ) -> list[Outcome]:
+        """A path may be a URL that fsspec knows. `cluster` is the address of a Dask scheduler, to read the pages."""
         from kg_pir.pipeline import Ingestion  # the image libraries take most of a second to load
 
         if kind not in KINDS or (jobs is not None and jobs < 1):
             raise UsageError(f"the kind must be one of {', '.join(KINDS)}, and the number of jobs 1 or more")
-        named = list(map(Path, several(paths)))
         with self._writer() as writer:
             generation, lease = self._folder.lease()
             with lease:
@@ -241,7 +242,8 @@ class Store(Collection):
                     self._folder.keep_image,
                     lambda delivery: writer.file(msgspec.json.encode(delivery)),
                     progress,
-                ).run(named)
+                    cluster=cluster,
+                ).run(several(paths))
 
     def reindex(self, jobs: int | None = None, progress: Progress = unseen) -> Reindexing:
         from kg_pir.reindexing import reindex

@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from kg_pir import printing
 from kg_pir.commands import SOME_REFUSED
@@ -15,9 +16,9 @@ from kg_pir.report import counted
 from kg_pir.store import Store
 
 
-def _ingest_paths(store: Store, paths: Iterable[Path], kind: str = "patents", jobs: int | None = None) -> int:
+def _ingest_paths(store: Store, paths: Iterable[Path | str], **options: Any) -> int:
     with printing.progress_bar() as progress:
-        outcomes = store.ingest(paths, kind, jobs, progress)
+        outcomes = store.ingest(paths, progress=progress, **options)
     for outcome in outcomes:
         if outcome.status != "ignored":
             print(printing.printable(str(outcome)), file=sys.stderr if outcome.problems else sys.stdout)
@@ -33,7 +34,7 @@ def _ingest_paths(store: Store, paths: Iterable[Path], kind: str = "patents", jo
 
 
 def ingest(store: Store, options: Namespace) -> int:
-    return _ingest_paths(store, options.paths, options.kind, options.jobs)
+    return _ingest_paths(store, options.paths, kind=options.kind, jobs=options.jobs, cluster=options.cluster)
 
 
 def _has_screen() -> bool:
