@@ -54,6 +54,12 @@ class Rebuild(Change, frozen=True):
     descriptors: list[str]
 
 
+class Repair(Change, frozen=True):
+    """Deletes the pictures that the graph does not name and, if asked, makes the indexes anew from the graph alone."""
+
+    indexes: bool
+
+
 class ListUndescribed(Task, frozen=True):
     descriptors: list[str]
 
@@ -96,6 +102,7 @@ _DECODER = msgspec.json.Decoder(
     | Rebuild
     | ListUndescribed
     | ExplainClass
+    | Repair
     | SuggestCues
     | ListEvidence
     | DrawMap
