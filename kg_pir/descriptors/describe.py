@@ -12,6 +12,7 @@ from kg_pir.descriptors.eoac import eoac
 from kg_pir.descriptors.keypoints import keypoints
 from kg_pir.descriptors.layouts import rounded
 from kg_pir.descriptors.pen import pen
+from kg_pir.descriptors.strokes import strokes
 
 
 def describe(picture: np.ndarray, choice: Choice) -> dict[str, bytes]:
@@ -22,5 +23,6 @@ def describe(picture: np.ndarray, choice: Choice) -> dict[str, bytes]:
         "embedding": partial(embedding, model=choice.model),
         "pen": pen,
         "keypoints": keypoints,
+        "strokes": strokes,
     }
     return {name: rounded(describers[name](picture)).tobytes() for name in choice.names}

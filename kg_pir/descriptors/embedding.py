@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from kg_pir import weights
-from kg_pir.descriptors.dinov2 import PATCH, SIDE
+from kg_pir.descriptors.dinov2 import PATCH, SIDES
 from kg_pir.descriptors.layouts import projected
-from kg_pir.descriptors.scaling import fitted
+from kg_pir.descriptors.scaling import squared
+from kg_pir.descriptors.versions import EMBEDDING
 
+SIDE = int(EMBEDDING.parameters["side"])
 # Pixels of white around the figure.
 MARGIN = 5
 # The darkness from which a patch counts in full.
@@ -26,19 +28,21 @@ def _session(model: Path) -> Any:
     return onnxruntime.InferenceSession(model, options)
 
 
-def _pooled(square: np.ndarray, model: Path) -> np.ndarray:
-    patches = square.reshape(SIDE // PATCH, PATCH, -1, PATCH).swapaxes(1, 2).reshape(-1, PATCH**2).astype(np.float32)
-    (tokens,) = _session(model).run(None, {"patches": patches[None]})
+def pooled(square: np.ndarray, model: Path) -> np.ndarray:
+    """Each layer's tokens averaged over the ink, and the class token. The square's side is one of SIDES."""
+    patches = (
+        square.reshape(len(square) // PATCH, PATCH, -1, PATCH).swapaxes(1, 2).reshape(-1, PATCH**2).astype(np.float32)
+    )
+    first = sum((side // PATCH) ** 2 for side in SIDES[: SIDES.index(len(square))])
+    (tokens,) = _session(model).run(None, {"patches": patches[None], "places": first + np.arange(len(patches))})
     inked = np.minimum((1 - patches.mean(axis=1) / 255) / INKED, 1) + 1e-4
     return np.append(inked / inked.sum() @ tokens[:, 1:], tokens[-1, 0])
 
 
 def features(picture: np.ndarray, model: Path) -> np.ndarray:
     """Of the picture as it lies and on its side. Lines keep their weight: evening it out costs a sixth of the mAP."""
-    small, square = fitted(picture, SIDE - 2 * MARGIN), np.full((SIDE, SIDE), 255, np.uint8)
-    top, left = ((SIDE - length) // 2 for length in small.shape)
-    square[top : top + len(small), left : left + small.shape[1]] = small
-    return _pooled(square, model) + _pooled(square.T, model)
+    square = squared(picture, SIDE, MARGIN)
+    return pooled(square, model) + pooled(square.T, model)
 
 
 def embedding(picture: np.ndarray, model: Path) -> np.ndarray:

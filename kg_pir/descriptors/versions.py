@@ -64,6 +64,13 @@ KEYPOINTS = Version(
     length=18,
     parameters={"detector": "SIFT", "most": 1200, "side": 700, "signatureBits": 64},
 )
+STROKES = Version(
+    name="strokes",
+    datatype="strokes-v1",
+    title="Contour and skeleton strokes",
+    length=96,
+    parameters={"side": 256, "most": 32},
+)
 MEANING = Version(
     name="meaning",
     datatype="meaning-v1",
@@ -74,6 +81,6 @@ MEANING = Version(
     parameters={"model": "Xenova/all-MiniLM-L6-v2", "tokens": 256},
 )
 # Those of a figure.
-VERSIONS = {version.name: version for version in (AHDH, EOAC, EMBEDDING, PEN, KEYPOINTS)}
+VERSIONS = {version.name: version for version in (AHDH, EOAC, EMBEDDING, PEN, KEYPOINTS, STROKES)}
 VECTORS = {name: version for name, version in VERSIONS.items() if version.is_vector}
 ALL_VERSIONS = VERSIONS | {MEANING.name: MEANING}

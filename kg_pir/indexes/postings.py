@@ -19,6 +19,8 @@ MATCHES = 40
 MOST_MATCHES = 1000
 # The keypoints of all the examples together, and the fewest that one example is left with.
 QUERY_KEYPOINTS, FEWEST_KEYPOINTS = 2000, 100
+# The strength of a match that is halfway to certain.
+HALFWAY = 10.0
 
 
 def _words(cells: np.ndarray) -> np.ndarray:
@@ -95,6 +97,11 @@ class Match(NamedTuple):
     region: Box  # where the example lies, in percentages of the figure's picture
     turn: int  # the example's clockwise turn there, in degrees
 
+    @property
+    def certainty(self) -> float:
+        """From 0 to 1."""
+        return self.strength / (self.strength + HALFWAY)
+
 
 class KeypointIndex(Index[Postings]):
     def __init__(self, folder: Path) -> None:
@@ -151,10 +158,13 @@ class KeypointIndex(Index[Postings]):
                     round(np.angle(turns[i], deg=True)) % 360,
                 )
 
-    def search(self, examples: Sequence[Example], least: float) -> list[Match]:
-        """The figures that match an example at least this strongly, each with its best match, from the best down."""
+    def search(self, examples: Sequence[Example], least: float, searches: int = 1) -> list[Match]:
+        """The figures that match an example at least this strongly, each with its best match, from the best down.
+
+        So many searches share the keypoints that one query may have.
+        """
         best: dict[str, Match] = {}
-        share = QUERY_KEYPOINTS / max(1, sum(len(example.records) for example in examples))
+        share = QUERY_KEYPOINTS / searches / max(1, sum(len(example.records) for example in examples))
         for records, corners in examples if self.segments else ():
             fewer = Example(records[: max(FEWEST_KEYPOINTS, int(share * len(records)))], corners)
             for match in self._matches(fewer, least):

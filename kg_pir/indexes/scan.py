@@ -18,7 +18,7 @@ _ROWS = numba.types.Array(numba.int64, 1, "C", readonly=True)
 
 
 @numba.njit(inline="always")
-def _l1(row: np.ndarray, example: np.ndarray, length: int) -> np.int32:
+def l1(row: np.ndarray, example: np.ndarray, length: int) -> np.int32:
     total = np.int32(0)
     for j in range(length):
         # Numba widens to 64 bits. Narrowed again, this is a pattern that LLVM has one instruction for.
@@ -31,10 +31,10 @@ def _lower(matrix: np.ndarray, rows: np.ndarray | None, example: np.ndarray, out
     """Lowers each value of `out` to the distance between the example and a row."""
     if len(example) == HEAD:  # with the length known to the compiler, no inner loop is left
         for i in range(len(out)):
-            out[i] = min(out[i], _l1(matrix[i if rows is None else rows[i]], example, HEAD))
+            out[i] = min(out[i], l1(matrix[i if rows is None else rows[i]], example, HEAD))
     else:
         for i in range(len(out)):
-            out[i] = min(out[i], _l1(matrix[i if rows is None else rows[i]], example, len(example)))
+            out[i] = min(out[i], l1(matrix[i if rows is None else rows[i]], example, len(example)))
 
 
 @cache

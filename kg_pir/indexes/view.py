@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 from pyoxigraph import Literal, NamedNode, Quad, Store
 
-from kg_pir.descriptors.versions import ALL_VERSIONS, KEYPOINTS, MEANING, VECTORS, VERSIONS
+from kg_pir.descriptors.versions import ALL_VERSIONS, KEYPOINTS, MEANING, STROKES, VECTORS, VERSIONS
 from kg_pir.graph.terms import bytes_of
 from kg_pir.graph.vocabulary import DEFAULT, PIR, RDF
 from kg_pir.indexes import dossiers
 from kg_pir.indexes.keys import keys_of
 from kg_pir.indexes.postings import KeypointIndex
 from kg_pir.indexes.segments import Index, Row
+from kg_pir.indexes.strokes import StrokeIndex
 from kg_pir.indexes.text import PROPERTIES, TextIndex
 from kg_pir.indexes.vectors import TAGGING, VectorIndex, tags_of
 
@@ -43,6 +44,10 @@ class View:
         return KeypointIndex(self.folder / KEYPOINTS.datatype)
 
     @cached_property
+    def strokes(self) -> StrokeIndex:
+        return StrokeIndex(self.folder / STROKES.datatype)
+
+    @cached_property
     def _documents(self) -> dossiers.DossierIndex:
         return dossiers.DossierIndex(self.folder / MEANING.datatype)
 
@@ -57,7 +62,7 @@ class View:
     @property
     def indexes(self) -> dict[str, Index[Any]]:
         """Those of figures."""
-        return {**self.vectors, KEYPOINTS.name: self.keypoints}
+        return {**self.vectors, KEYPOINTS.name: self.keypoints, STROKES.name: self.strokes}
 
     @cached_property
     def lacking(self) -> dict[str, int]:
@@ -114,7 +119,9 @@ class View:
                     tags.get(str(quad.subject), []).append(tag)
         for name, index in self.vectors.items():
             index.replace(keys, rows.pop(name))
-        self.keypoints.replace(keys, (Row(str(q.subject), bytes_of(q.object, KEYPOINTS)) for q in quads(PIR.keypoints)))
+        for name, other in self.indexes.items():
+            if name not in VECTORS:
+                other.replace(keys, (Row(str(q.subject), bytes_of(q.object, other.version)) for q in quads(PIR[name])))
         typed = self.graph.quads_for_pattern(None, RDF.type, PIR.Document, DEFAULT) if whole else known[RDF.type]
         self._documents.replace(
             keys, dossiers.dossier_rows(quads, (q.subject for q in typed if q.object == PIR.Document))

@@ -10,10 +10,10 @@ from kg_pir.descriptors.layouts import directions
 from kg_pir.descriptors.versions import EMBEDDING
 from kg_pir.graph.access import values_of
 from kg_pir.graph.vocabulary import PIR
-from kg_pir.indexes.postings import FEWEST_KEYPOINTS, QUERY_KEYPOINTS, Example
+from kg_pir.indexes.postings import Example
 from kg_pir.indexes.view import View
 from kg_pir.model import Topic
-from kg_pir.query.likeness import HALFWAY, VERIFIED
+from kg_pir.query.likeness import VERIFIED
 from kg_pir.recognisers.classes import class_names, probabilities
 
 # The topic's figures that are searched with, and the nearest figures that are read for each.
@@ -56,12 +56,8 @@ def matching_figures(view: View, topic: Topic) -> dict[Any, list[Pair]]:
             cosines = directions(index.vectors_of(near)) @ directions(np.frombuffer(value, np.uint8))
             likeness = dict(zip(near, (((cosines - UNRELATED) / (1 - UNRELATED)).clip(0) ** 1.5).tolist(), strict=True))
         if value := figure.get("keypoints"):
-            records, corners = Example.of(value)
-            fewer = Example(records[: max(FEWEST_KEYPOINTS, QUERY_KEYPOINTS // len(chosen))], corners)
-            for match in view.keypoints.search([fewer], VERIFIED):
-                likeness[match.subject] = max(
-                    likeness.get(match.subject, 0), match.strength / (match.strength + HALFWAY)
-                )
+            for match in view.keypoints.search([Example.of(value)], VERIFIED, len(chosen)):
+                likeness[match.subject] = max(likeness.get(match.subject, 0), match.certainty)
         for subject, amount in likeness.items():
             for document in (
                 values_of(view.graph, NamedNode(subject[1:-1]), PIR.document)

@@ -7,8 +7,9 @@ from pyoxigraph import BlankNode, NamedNode
 
 from kg_pir.descriptors.versions import KEYPOINTS, VERSIONS, Version
 from kg_pir.errors import QueryError
+from kg_pir.graph.access import subjects_of, values_of
 from kg_pir.graph.terms import bytes_of, descriptor_literal, parse_region
-from kg_pir.graph.vocabulary import DEFAULT, PIR
+from kg_pir.graph.vocabulary import PIR
 from kg_pir.model import Box
 from kg_pir.query.context import Context
 from kg_pir.query.functions import decoded
@@ -71,10 +72,7 @@ def examples_of(term: Any, context: Context) -> list[Example]:
         ]
 
     def described(figure: Any) -> list[Example]:
-        literals = {
-            name: [quad.object for quad in context.view.graph.quads_for_pattern(figure, PIR[name], None, DEFAULT)]
-            for name in VERSIONS
-        }
+        literals = {name: values_of(context.view.graph, figure, PIR[name]) for name in VERSIONS}
         return [Example(literals, str(figure), region)] * any(literals.values())
 
     whole = functions.resolved(term)
@@ -82,9 +80,5 @@ def examples_of(term: Any, context: Context) -> list[Example]:
         return own
     if region:
         raise QueryError(f"{term} has no picture: a region can be of a figure or a query image only")
-    links = (
-        quad
-        for link in (PIR.sheet, PIR.document)
-        for quad in context.view.graph.quads_for_pattern(None, link, whole, DEFAULT)
-    )
-    return [example for figure in sorted({quad.subject for quad in links}, key=str) for example in described(figure)]
+    figures = {figure for link in (PIR.sheet, PIR.document) for figure in subjects_of(context.view.graph, link, whole)}
+    return [example for figure in sorted(figures, key=str) for example in described(figure)]

@@ -13,9 +13,9 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Store
 
 from kg_pir.descriptors.versions import VECTORS, Version
 from kg_pir.errors import QueryError
-from kg_pir.graph.access import resolved
+from kg_pir.graph.access import resolved, values_of
 from kg_pir.graph.terms import descriptor_literal
-from kg_pir.graph.vocabulary import DEFAULT, PIR
+from kg_pir.graph.vocabulary import PIR
 from kg_pir.query.images import QueryImages
 from kg_pir.query.tree import BLANK_NODE
 
@@ -91,9 +91,7 @@ class Functions:
             if version.name not in image.figures[0]:
                 raise QueryError(f"the query image has no pir:{version.name}: see the settings descriptors and models")
             return [descriptor_literal(version.name, figure[version.name]) for figure in image.figures]
-        return [
-            quad.object for quad in self._graph.quads_for_pattern(self.resolved(term), PIR[version.name], None, DEFAULT)
-        ]
+        return values_of(self._graph, self.resolved(term), PIR[version.name])
 
     def _vectors(self, term: Any, version: Version) -> list[tuple[np.ndarray, NamedNode]]:
         if (vectors := self._known.get((term, version.name))) is None:

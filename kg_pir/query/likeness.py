@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kg_pir.descriptors.layouts import directions, rounded
-from kg_pir.descriptors.versions import AHDH, EMBEDDING, EOAC, KEYPOINTS, PEN, VECTORS, Version
+from kg_pir.descriptors.versions import AHDH, EMBEDDING, EOAC, KEYPOINTS, PEN, STROKES, VECTORS, Version
 from kg_pir.errors import QueryError
 from kg_pir.indexes.postings import Example as Keypoints
 from kg_pir.indexes.postings import Match
@@ -19,9 +19,8 @@ from kg_pir.query.functions import Measure
 DEFAULT_METHOD = "fused"
 # How far examples are moved from what they should be unlike, as a share of the way between the two.
 AVERSION = 0.3
-# Strengths of a keypoint match: the least that is listed for a part, the least that shows the same drawing, and the
-# one that is halfway to certain.
-FAINT, VERIFIED, HALFWAY = 1.0, 5.0, 10.0
+# Strengths of a keypoint match: the least that is listed for a part, and the least that shows the same drawing.
+FAINT, VERIFIED = 1.0, 5.0
 # Figures that the fusion weighs: those nearest by look, by pen, and the best matched.
 BY_LOOK, BY_PEN, BY_KEYPOINTS = 300, 60, 100
 
@@ -88,22 +87,34 @@ class Likeness:
     def part(self) -> Nearest:
         self.liked = [example.as_detail() for example in self.liked]
         self._require(KEYPOINTS)
-        scores = {match.subject: match.strength / (match.strength + HALFWAY) for match in self._matches(FAINT)}
+        scores = {match.subject: match.certainty for match in self._matches(FAINT)}
         return Promoted.over(self._nearest(self._look()), scores)
+
+    def strokes(self) -> Nearest:
+        self._require(STROKES)
+        view = self.context.view
+        liked, unliked = (
+            [value for example in examples for value in example.values(STROKES)]
+            for examples in (self.liked, self.unliked)
+        )
+        # Every figure is scored. The vector index is there for its filters.
+        figures = view.vectors[AHDH.name].nearest([bytes(AHDH.length)], Measure(AHDH, True).cost)
+        return Promoted(figures.parts, figures.cost, view.strokes.search(liked, unliked, AVERSION))
 
     def fused(self) -> Nearest:
         if all(example.region for example in self.liked):
             return self.part()
         look = self._look()
+        by_look = self._nearest(look)
         matches = self._matches(VERIFIED)[:BY_KEYPOINTS] if self._usable(KEYPOINTS) else []
         if look is not EMBEDDING and not matches:
-            return self._nearest(look)
+            return by_look
         index, versions = self.context.view.vectors, [look, *[PEN] * (look is EMBEDDING and self._usable(PEN))]
         matched = [match.subject for match in matches]
-        near = self._nearest(look).best(BY_LOOK).subjects()
+        near = by_look.best(BY_LOOK).subjects()
         by_pen = self._nearest(PEN).best(BY_PEN).subjects() if PEN in versions else []
         subjects = list(dict.fromkeys([*near, *by_pen, *matched]))
-        certainty = {match.subject: match.strength / (match.strength + HALFWAY) for match in matches}
+        certainty = {match.subject: match.certainty for match in matches}
         shared = np.array([certainty.get(subject, 0.0) for subject in subjects])
         if look is EMBEDDING:
             found, liked, unliked = (
@@ -118,7 +129,7 @@ class Likeness:
         else:
             scores = fusion.by_ranks(-np.arange(len(subjects)), shared)
         self.context.note(f"fused the ranks of {len(subjects):,} figures")
-        return Promoted.over(self._nearest(look), dict(zip(subjects, scores.tolist(), strict=True)))
+        return Promoted.over(by_look, dict(zip(subjects, scores.tolist(), strict=True)))
 
 
 def _by(version: Version) -> Callable[[Likeness], Nearest]:
@@ -128,5 +139,6 @@ def _by(version: Version) -> Callable[[Likeness], Nearest]:
 METHODS: dict[str, Callable[[Likeness], Nearest]] = {
     "fused": Likeness.fused,
     "part": Likeness.part,
+    "strokes": Likeness.strokes,
     **{name: _by(version) for name, version in VECTORS.items()},
 }
