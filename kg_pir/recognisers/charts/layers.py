@@ -1,0 +1,112 @@
+"""Parts a figure's ink into letters and line work, and mends the lines that are broken or dashed."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from kg_pir.recognisers.charts.skeleton import Skeleton
+from kg_pir.sheets.ink import Ink, chain, hulls
+
+# Pixels of paper around the picture, so that no line lies on its border.
+MARGIN = 8
+# Shares of the picture. More ink than this is a photograph; no chart has a greater share of it in one letter's height.
+MOST_INK, TALLEST_LETTER = 0.35, 0.15
+# Pixels. Nothing lower can be read.
+LOWEST_LETTER = 7
+# More pieces of ink than these are stippling or a halftone.
+MOST_PIECES = 30_000
+# Letter heights: the gaps that dithering leaves in a line, and those between dashes.
+GRAIN, DASH_GAP = 0.16, 1.1
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    grey: np.ndarray
+    ink: np.ndarray
+    lines: np.ndarray  # the ink that is no letter
+    letters: np.ndarray  # their boxes
+    size: float  # pixels: the height of a tall letter, which is the unit of every threshold
+
+
+def square(side: float) -> np.ndarray:
+    return np.ones((2 * int(side / 2) + 1,) * 2, np.uint8)
+
+
+def _letter_size(ink: Ink) -> float:
+    width, height = ink.sizes.T
+    fill = ink.areas / (width * height)
+    likely = np.flatnonzero(
+        (height >= LOWEST_LETTER)
+        & (height <= TALLEST_LETTER * max(ink.grey.shape))
+        & (width >= 0.25 * height)
+        & (width <= 6 * height)
+        & (fill > 0.14)
+        & (fill < 0.85)
+    )
+    words = [likely[word] for word in chain(ink.boxes[likely], 0.8, 1.7) if len(word) > 1]
+    if not words:
+        return 0.0
+    heights = np.sort(np.concatenate([np.full(len(word), height[word].max()) for word in words]))
+    return float(heights[np.searchsorted(np.cumsum(heights), heights.sum() / 2)])
+
+
+def _is_lone_letter(piece: np.ndarray, size: float) -> bool:
+    """Such as the Y at a branch, and unlike an arrowhead or the corner of a dashed box."""
+    height, width = piece.shape
+    if not (0.55 * size < height < 1.7 * size and 0.35 * height < width < 1.7 * height):
+        return False
+    rows, columns = piece.mean(axis=1) > 0.8, piece.mean(axis=0) > 0.8
+    bars = np.count_nonzero(np.diff(np.r_[0, rows, 0, columns, 0])) // 2
+    if bars == 2 and piece[np.ix_(~rows, ~columns)].sum() < 0.1 * piece.sum():
+        return False
+    depth = cv2.distanceTransform(np.pad(piece, 1).view(np.uint8), cv2.DIST_L2, 3).max()
+    return bool(depth < 0.27 * min(height, width) and piece.sum() > 1.3 * np.hypot(height, width) * (2 * depth - 2) / 2)
+
+
+def _letters(ink: Ink, size: float) -> np.ndarray:
+    """Which components are writing."""
+    width, height = ink.sizes.T
+    fill = ink.areas / (width * height)
+    sized = np.flatnonzero((height > 0.4 * size) & (height < 2.6 * size) & (width < 16 * size) & (fill > 0.12))
+    stout = (width > 0.25 * height) & (fill < 0.85) & (ink.areas > 0.085 * height * np.hypot(width, height))
+    words = []
+    for word in (sized[group] for group in chain(ink.boxes[sized], 0.9, 2.1)):
+        if len(word) > 1:
+            words += [word] * bool(stout[word].any() and (stout[word].sum() > 1 or height[word].max() < 1.5 * size))
+            continue
+        left, top, right, bottom = ink.boxes[word[0]]
+        is_run = right - left > 1.3 * (bottom - top) and 0.25 < fill[word[0]] < 0.7 and bottom - top > 0.65 * size
+        piece = ink.owner[top:bottom, left:right] == word[0] + 1
+        if (is_run and np.median(piece.sum(axis=0)) > 0.2 * size) or _is_lone_letter(piece, size):
+            words.append(word)
+    writing = np.zeros(len(width), bool)
+    # Dots, commas, hyphens, underlines and the crumbs of faint letters go with their word.
+    near = np.zeros((ink.height // 2 + 1, ink.width // 2 + 1), bool)
+    margins = np.array([-0.35, -0.15, 0.45, 0.3]) * size
+    for word, box in zip(words, hulls(ink.boxes, words), strict=True):
+        writing[word] = True
+        left, top, right, bottom = ((box + margins * (len(word) > 1)).clip(0) / 2).astype(int)
+        near[top : bottom + 1, left : right + 1] = True
+    left, top, right, bottom = ink.boxes.T // 2
+    return writing | (near[top, left] & near[bottom, right] & (height < 1.5 * size))
+
+
+def layers_of(picture: np.ndarray) -> Layers | None:
+    """None if the picture has no words."""
+    ink = Ink(np.pad(picture, MARGIN, constant_values=255))
+    if ink.areas.sum() > MOST_INK * picture.size or len(ink.areas) > MOST_PIECES or not (size := _letter_size(ink)):
+        return None
+    writing, lines = _letters(ink, size), ink.mask.copy()
+    for n in np.flatnonzero(writing):
+        left, top, right, bottom = ink.boxes[n]
+        lines[top:bottom, left:right][ink.owner[top:bottom, left:right] == n + 1] = 0
+    lines = cv2.morphologyEx(lines, cv2.MORPH_CLOSE, square(np.clip(GRAIN * size, 3, 5)))
+    return Layers(ink.grey, ink.mask, lines, ink.boxes[writing & (ink.sizes[:, 1] > 0.4 * size)], size)
+
+
+def mended(layers: Layers) -> np.ndarray:
+    """The line work, with its gaps closed."""
+    lines = layers.lines.copy()
+    cv2.polylines(lines, list(Skeleton(lines).bridges(round(DASH_GAP * layers.size))), False, (1,), 2)
+    return lines

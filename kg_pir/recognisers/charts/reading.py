@@ -1,0 +1,120 @@
+"""Reads a flowchart or a block diagram from its picture. No text is read until lines are seen to join boxes."""
+
+import re
+from dataclasses import replace
+from statistics import median
+
+import numpy as np
+
+from kg_pir.model import Box, Edge, Flowchart, Node
+from kg_pir.recognisers.charts.flow import Route, nets, part_crossings, routes
+from kg_pir.recognisers.charts.layers import MARGIN, layers_of, mended
+from kg_pir.recognisers.charts.notes import label_wires, pass_through_labels, take_numerals, unboxed
+from kg_pir.recognisers.charts.outlines import Outline, find_outlines, may_be_chart
+from kg_pir.recognisers.charts.wires import Wiring, find_wires
+from kg_pir.recognisers.charts.writing import as_numeral, joined, notes_between, text_in
+
+# A figure with more boxes is a table or a pattern.
+MOST_BOXES = 150
+# The least share of the boxes with writing that lines must join.
+JOINED = 0.3
+_TERMINAL = re.compile(r"(?i)\W*(start|begin|end|stop|return|done|exit|finish|ende|开始|结束|開始|終了)\W*")
+
+
+def _is_wired(wiring: Wiring, outlines: list[Outline]) -> bool:
+    linked: set[int] = set()
+    for net in nets(wiring):
+        nodes = {joint.node for joint in net if joint.node is not None}
+        linked |= nodes if len(nodes) > 1 else set()
+    worded = {n for n, outline in enumerate(outlines) if len(outline.letters) > 1 and not outline.is_frame}
+    return len(worded & linked) >= max(2, JOINED * len(worded))
+
+
+def _without_numeral(lines: list[str], inline: bool) -> tuple[str, str]:
+    """A box's text, and the numeral that stands in it: on a line of its own, or at either end if that is the custom."""
+    words = joined(lines).split()
+    for parts in (lines, words) if inline else (lines,):
+        for numeral, rest in ((parts[-1:], parts[:-1]), (parts[:1], parts[1:])):
+            if rest and len(found := as_numeral(numeral[0])) > 1:
+                return joined(rest), found
+    return joined(lines), ""
+
+
+def _worded(texts: list[list[str]], numerals: dict[int, str]) -> list[tuple[str, str]]:
+    """The text and the numeral of each box."""
+    unnumbered = [lines for n, lines in enumerate(texts) if n not in numerals]
+    inline = sum(bool(_without_numeral(lines, True)[1]) for lines in unnumbered) > max(1, 0.4 * len(texts))
+    return [
+        (joined(lines), numerals[n]) if n in numerals else _without_numeral(lines, inline)
+        for n, lines in enumerate(texts)
+    ]
+
+
+def _settled(nodes: list[Node], found: list[Route]) -> list[Node]:
+    """A box with round corners is an oval if it starts or ends the chart and the steps look otherwise."""
+    inner = {route.source for route in found} & {route.target for route in found}
+    is_custom = any(nodes[n].shape == "rounded" for n in inner) or all(node.shape == "rounded" for node in nodes)
+    return [
+        replace(node, shape="oval" if _TERMINAL.fullmatch(node.text) or not is_custom else "rectangle")
+        if node.shape == "rounded"
+        else node
+        for node in nodes
+    ]
+
+
+def _flows(nodes: list[Node]) -> bool:
+    """Whether these are steps, so that even a line without a head has a direction."""
+    lengths = [len(node.text) for node in nodes]
+    return median(lengths) > 30 or any(
+        node.shape == "diamond" or node.numeral.startswith("S") or _TERMINAL.fullmatch(node.text) for node in nodes
+    )
+
+
+def _chart(nodes: list[Node], found: list[Route], kept: list[int]) -> Flowchart:
+    place, flows = {n: k for k, n in enumerate(kept)}, _flows([nodes[n] for n in kept])
+    edges: dict[tuple[int, int], Edge] = {}
+    for route in found:
+        if route.source in place and route.target in place:
+            ends = place[route.source], place[route.target]
+            label = next((wire.label for wire in route.wires if wire.label), "")
+            if ends not in edges or (label and not edges[ends].text):
+                edges[ends] = Edge(*ends, label, bool(route.headed or flows))
+    return Flowchart(tuple(nodes[n] for n in kept), tuple(edges[ends] for ends in sorted(edges)))
+
+
+def read_chart(picture: np.ndarray) -> Flowchart | None:
+    """The chart in a stored figure, with its nodes from top to bottom, or None if it shows none."""
+    layers = layers_of(picture)
+    if layers is None or not may_be_chart(layers):
+        return None
+    lines = mended(layers)
+    outlines = find_outlines(layers, lines)
+    if not 2 <= sum(len(outline.letters) > 1 for outline in outlines) <= MOST_BOXES:
+        return None
+    wiring, rims = find_wires(layers, lines, outlines)
+    if not _is_wired(wiring, outlines):
+        return None
+    texts = [text_in(outline, layers) for outline in outlines]
+    if sum(bool(re.search(r"[^\W\d_]{2}", joined(lines))) for lines in texts) < 2:
+        return None
+    boxes = {n: rim for n, rim in enumerate(rims) if not outlines[n].is_frame}
+    notes = pass_through_labels(wiring, notes_between(list(boxes.values()), layers), boxes)
+    part_crossings(wiring)
+    worded = _worded(texts, take_numerals(wiring, notes, rims))
+    bare = unboxed(wiring, notes, len(outlines))
+
+    def placed(box: Box) -> Box:
+        height, width = picture.shape
+        percent = Box(*(side - MARGIN for side in box)).scaled(100 / width, 100 / height)
+        return Box(*(round(min(100.0, max(0.0, side)), 2) for side in percent))
+
+    nodes = [Node(outline.shape, *words, placed(outline.box)) for outline, words in zip(outlines, worded, strict=True)]
+    nodes += [Node("no_box", note.text, "", placed(note.box)) for note in bare]
+    shapes = [node.shape for node in nodes]
+    found = routes(wiring, shapes)
+    label_wires(found, [note for note in notes if note not in bare], shapes, layers.size)
+    linked = {end for route in found if route.headed for end in (route.source, route.target)}
+    kept = [n for n, node in enumerate(nodes) if node.text or n in linked or (node.numeral and n in boxes)]
+    kept.sort(key=lambda n: (nodes[n].box or (0, 0))[1::-1])
+    chart = _chart(_settled(nodes, found), found, kept)
+    return chart if chart.edges else None

@@ -1,0 +1,163 @@
+"""Flowcharts: reading them from pictures, their text formats, the CLEF-IP measures, and likeness."""
+
+import random
+import re
+from dataclasses import replace
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from kg_pir.errors import InputError, UsageError
+from kg_pir.flowcharts.formats import FORMATS, read_clef_ip, written
+from kg_pir.flowcharts.likeness import LENGTH, signature, similarity
+from kg_pir.flowcharts.measures import compared
+from kg_pir.model import Edge, Flowchart, Node
+from training.drawn.procedures import procedure, variant
+
+HOSTILE = 'say "hi" ] }) |x| <b>&amp; `a` \\N\n%%{init}%% $$y$$ end\\'
+CHART = Flowchart(
+    (
+        Node("oval", "Start"),
+        Node("diamond", "Ready?", "S10"),
+        Node("double_rectangle", "Send", "12"),
+        Node("no_box", "A"),
+    ),
+    (Edge(0, 1), Edge(1, 1, "No"), Edge(1, 2, "Yes"), Edge(2, 3, directed=False)),
+)
+
+
+def test_clef_ip_goes_there_and_back():
+    text = written(CHART, "clef-ip", "Fig. 1")
+    assert text.splitlines()[:5] == ['MT Title "Fig. 1"', "MT NO 6", "MT DE 3", "MT UE 3", 'NO 1 oval "Start"']
+    assert {'NO 3 double-rectangle "Send"', 'NO 5 no-box "S10"', 'UE 2 5 wiggly ""'} < set(text.splitlines())
+    assert read_clef_ip(text) == CHART
+    saved = re.sub(r'(?m)^[^"\n]+', lambda head: " " + head[0].swapcase().replace(" ", "\t"), text)
+    assert read_clef_ip('\ufeffCO a 5" disk\r\n\r\n' + saved.replace("\n", "\r\n")) == CHART
+
+
+def test_lines_that_meet_at_points_become_edges():
+    nodes = 'NO 1 diamond "a"\nNO 2 rectangle\nNO 3 point\nNO 4 point ""\nNO 5 unknown "c"\n'
+    chart = read_clef_ip(nodes + 'UE 1 3 plain "No"\nDE 2 3 dotted\nUE 4 3 plain\nDE 4 5 plain ""')
+    assert [node.shape for node in chart.nodes] == ["diamond", "rectangle", "unknown"]
+    assert {Edge(0, 2, "No"), Edge(1, 2)} <= set(chart.edges)
+    assert all(edge.source != 2 for edge in chart.edges)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('NO 2 blob "a"', "no node type"),
+        ('NO 1 oval "a"', "node 1 already"),
+        ('NO x oval "a"', "not the number"),
+        ('NO 2 oval "a', "closing quote"),
+        ("NO 2 oval Start", "double quotes"),
+        ("DE 1 7 plain", "no node 7"),
+        ("DE 1 1 curly", "no line type"),
+        ("DE 1", "write an edge"),
+        ("digraph {", "starts with"),
+    ],
+)
+def test_a_bad_line_is_named(line, cause):
+    with pytest.raises(InputError, match=f"line 3: .*{cause}"):
+        read_clef_ip(f"NO 1 oval\n\n{line}\n")
+
+
+def test_damaged_text_is_read_or_refused():
+    dice, text, refused = random.Random(0), written(CHART, "clef-ip") + "NO 9 point\nUE 9 1\nDE 9 2\nUE 9 5 wiggly", 0
+    for _ in range(1500):
+        at = dice.randrange(len(text))
+        try:
+            chart = read_clef_ip(text[:at] + dice.choice(["", *'"\n 1259²-']) + text[at + dice.randint(0, 3) :])
+            assert all(max(edge.source, edge.target) < len(chart.nodes) for edge in chart.edges)
+        except InputError:
+            refused += 1
+    assert 0 < refused < 1500
+
+
+def test_text_stays_text_in_every_format():
+    chart = Flowchart((Node("rectangle", HOSTILE),), (Edge(0, 0, HOSTILE),))
+    clef_ip, dot, mermaid = (written(chart, format, HOSTILE) for format in FORMATS)
+    assert read_clef_ip(clef_ip).nodes[0].text == read_clef_ip(clef_ip).edges[0].text == HOSTILE.replace("\n", " ")
+    bare = re.sub(r'"(?:[^"\\\n]|\\.)*"', "T", dot)
+    assert bare == "digraph {\n  label=T;\n  n1 [shape=box, label=T];\n  n1 -> n1 [label=T];\n}\n"
+    assert "&amp;amp; `a` \\\\N\\n" in dot
+    bare = re.sub(r'"(?:[\w ,.?]|#\d+;|<br>|\\U\w{8})*"', "T", mermaid)
+    assert bare == "---\ntitle: T\n---\nflowchart TD\n  n1[T]\n  n1 -->|T| n1\n"
+    with pytest.raises(UsageError, match="clef-ip, dot, mermaid"):
+        written(chart, "svg")
+
+
+@cache
+def levenshtein(a, b):
+    if not (a and b):
+        return len(a + b)
+    return min(levenshtein(a[1:], b) + 1, levenshtein(a, b[1:]) + 1, levenshtein(a[1:], b[1:]) + (a[0] != b[0]))
+
+
+def by_brute_force(small, large):
+    def links(chart, place):
+        ends = (((place[edge.source], place[edge.target]), edge.directed) for edge in chart.edges)
+        return {pair if directed else frozenset(pair) for pair, directed in ends}
+
+    theirs, rows, count = links(large, range(9)), [], len(small.nodes)
+    for place in permutations(range(len(large.nodes)), count):
+        pairs = [(node, large.nodes[n]) for node, n in zip(small.nodes, place, strict=True)]
+        edits = [(levenshtein(a.text, b.text), max(len(a.text), len(b.text), 1)) for a, b in pairs]
+        same = sum(a.shape == b.shape for a, b in pairs)
+        rows.append((len(links(small, place) & theirs), same, sum(d for d, _ in edits), sum(d / n for d, n in edits)))
+    best = np.array([row for row in rows if row[0] == max(rows)[0]])
+    common, union = count + best[0, 0], len(large.nodes) + len(theirs) + len(links(small, range(9))) - best[0, 0]
+    return common / union, best[:, 1].max() / count, best[:, 2].min(), best[:, 3].min() / count
+
+
+def tangle(dice, count):
+    texts = ("".join(dice.choices("abc", k=dice.randint(0, 5))) for _ in range(count))
+    ends = (dice.choices(range(count), k=2) for _ in range(dice.randint(0, 2 * count)))
+    nodes = tuple(Node(dice.choice(("oval", "diamond")), text) for text in texts)
+    return Flowchart(nodes, tuple(Edge(a, b, directed=dice.random() < 0.7) for a, b in ends))
+
+
+def test_the_measures_are_those_of_brute_force():
+    dice = random.Random(0)
+    for _ in range(40):
+        small, large = (tangle(dice, count) for count in sorted(dice.choices(range(1, 7), k=2)))
+        got = compared(*dice.sample([small, large], 2), seconds=60)
+        assert got.optimal
+        measures = got.common_subgraph, got.node_types, got.edit_sum, got.edit_normalised
+        assert measures == pytest.approx(by_brute_force(small, large))
+
+
+def test_large_charts_are_compared_within_the_bound():
+    dice = random.Random(1)
+    chart, other = procedure(dice, 50)[0], procedure(dice, 50)[0]
+    itself = compared(chart, chart)
+    assert (itself.common_subgraph, itself.node_types, itself.edit_sum, itself.optimal) == (1, 1, 0, True)
+    hurried = compared(chart, other, seconds=0)
+    assert not hurried.optimal and 0 < hurried.common_subgraph < 1
+    assert compared(Flowchart(()), chart).common_subgraph == 0
+    with pytest.raises(InputError, match="500 nodes"):
+        compared(Flowchart((Node("oval"),) * 501), chart)
+
+
+def test_likeness_ignores_the_order_of_nodes_but_not_that_of_steps():
+    dice = random.Random(2)
+    for count in (3, 8, 20, 200):
+        chart = procedure(dice, count)[0]
+        last = len(chart.nodes) - 1
+        listed = Flowchart(chart.nodes[::-1], tuple(Edge(last - e.source, last - e.target) for e in chart.edges))
+        assert similarity(chart, listed) == 1
+        assert signature(chart) == signature(listed) and len(signature(chart)) == LENGTH
+        assert 0.5 < similarity(chart, replace(listed, edges=chart.edges)) < 0.9
+    assert similarity(Flowchart(()), CHART) == 0 and len(signature(Flowchart(()))) == LENGTH
+
+
+def test_a_variant_finds_its_original_by_signature_and_by_similarity():
+    dice = random.Random(3)
+    charts = [procedure(dice, dice.randint(5, 12))[0] for _ in range(60)]
+    signatures = np.array([list(signature(chart)) for chart in charts])
+    for n, chart in enumerate(charts[:12]):
+        example = variant(chart, dice, 0.15)
+        assert n in np.abs(signatures - list(signature(example))).sum(axis=1).argsort()[:3]
+        assert np.argmax([similarity(example, other) for other in charts]) == n
