@@ -15,8 +15,8 @@ from kg_pir import RefusedError, Store, invitations
 
 from .replies import json_reply
 
-# The workbench's own files hold no data, and a session is how a browser comes by the token.
-_FREE = ("workbench", "static", "session")
+# The workbench's own files hold no data, and a session is how a browser comes by the token. A load balancer has none.
+_FREE = ("workbench", "static", "session", "monitoring.live", "monitoring.ready")
 _LINKED = ("workbench", "resources.own", "resources.resource", "resources.ontology")
 
 
@@ -107,7 +107,11 @@ class Access:
         if not (open_to_all or request.method == "OPTIONS" or self.has_token() or self._has_pass()):
             raise self._refusal("on this address, reading (unless the setting public_reads is on)")
 
+    def can_write(self) -> bool:
+        return self.has_token() and not self.store.settings.replica_of
+
     def check_write(self) -> None:
+        self.store.settings.refuse_if_replica()
         if not self.has_token():
             raise self._refusal("writing")
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from flask import Flask, Response, request
+from flask import Flask, Response, g, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from kg_pir import KgPirError, Store
@@ -12,25 +12,29 @@ from .access import Access
 from .description import describe_data
 from .graph_store import graph_store
 from .jobs import jobs
+from .monitoring import Monitor
 from .protocol import sparql
 from .replies import json_reply
 from .resources import resources
+from .sizes import bound_request, too_large
 
-_SIZE_SETTINGS = {"/sparql": "statement_megabytes", "/api/images": "image_megabytes", "/api/topics": "image_megabytes"}
+
+class _Application(Flask):
+    def log_exception(self, exc_info: object) -> None:
+        """Flask would log the path and the message, which may hold a secret. The request's line has the rest."""
 
 
 def _error(error: KgPirError | HTTPException) -> Response:
+    g.error = getattr(error, "original_exception", None) or error
     if isinstance(error, KgPirError):
         status, message, headers = error.http_status, str(error), []
     else:
         status, message, headers = error.code or 500, error.description or error.name, error.get_headers()
     if isinstance(error, RequestEntityTooLarge):
-        message = (
-            f"the request is larger than the setting {_SIZE_SETTINGS.get(request.path, 'upload_megabytes')} allows"
-        )
+        message = too_large(request.path)
     message = message.encode(errors="replace").decode()
     as_json = request.accept_mimetypes.best == "application/json" or "KG-PIR-Errors" in request.headers
-    if as_json or request.path.startswith("/api"):
+    if as_json or request.path.startswith(("/api", "/health", "/metrics")):
         response = json_reply({"error": message, "kind": type(error).__name__}, status)
     else:
         response = Response(message + "\n", status, mimetype="text/plain")
@@ -40,7 +44,10 @@ def _error(error: KgPirError | HTTPException) -> Response:
 
 def create_app(store: Store, token: str, address: str = "127.0.0.1", name: str = "localhost") -> Flask:
     """The application for a store. `address` is the one that it will be served on, which decides who may read."""
-    app, access = Flask(__name__), Access(store, token, address, name)
+    app, access = _Application(__name__), Access(store, token, address, name)
+    app.extensions["monitor"] = monitor = Monitor(store)
+    app.register_blueprint(monitor.routes())  # first, so that it sees the requests that are refused
+    app.before_request(partial(bound_request, store))
     app.before_request(access.check_request)
     app.after_request(access.add_headers)
     app.register_error_handler(KgPirError, _error)

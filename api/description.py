@@ -31,7 +31,7 @@ def _response(turtle: str) -> Response:
 def describe_service(store: Store) -> Response:
     return _response(f"""
         <sparql> a sd:Service ; sd:endpoint <sparql> ;
-            sd:supportedLanguage sd:SPARQL11Query, sd:SPARQL11Update ;
+            sd:supportedLanguage sd:SPARQL11Query {", sd:SPARQL11Update" * (not store.settings.replica_of)} ;
             sd:resultFormat {", ".join(f"formats:{name}" for name in _FORMATS.split())} ;
             sd:feature sd:EmptyGraphs {", sd:BasicFederatedQuery" * bool(store.settings.allowed_services)} ;
             sd:extensionFunction {", ".join(map(str, MEASURES))} ;

@@ -21,7 +21,6 @@ from .replies import json_reply, required
 
 # Jobs that have ended are forgotten, the oldest first, beyond this number.
 REMEMBERED = 100
-MOST_FILES = 10_000
 
 
 @dataclass
@@ -85,7 +84,7 @@ def jobs(store: Store, access: Access) -> Blueprint:
     def upload() -> Response:
         if (kind := request.args.get("as", KINDS[0])) not in KINDS:
             raise BadRequest(f"the parameter as must be one of {', '.join(KINDS)}")
-        request.max_form_parts, scratch = MOST_FILES, tempfile.TemporaryDirectory(prefix="kg-pir-")
+        scratch = tempfile.TemporaryDirectory(prefix="kg-pir-")
         if request.mimetype == "multipart/form-data":
             sent = [(part.filename or "", part.stream) for _, part in request.files.items(multi=True)]
         else:

@@ -57,7 +57,7 @@ def reading(store: Store, access: Access) -> Blueprint:
 
     @api.get("/", strict_slashes=False)
     def about() -> Response:
-        facts = {"version": version("kg-pir"), "base": store.base, "can_write": access.has_token()}
+        facts = {"version": version("kg-pir"), "base": store.base, "can_write": access.can_write()}
         return json_reply(facts | {"methods": list(METHODS), "prefixes": PREFIXES})
 
     @api.get("/openapi.yaml")
@@ -73,7 +73,6 @@ def reading(store: Store, access: Access) -> Blueprint:
 
     @api.post("/images")
     def add_image() -> Response:
-        request.max_content_length = store.settings.image_megabytes << 20
         iri = store.add_query_image(request.get_data())
         return json_reply({"iri": iri, "expires_in_seconds": store.settings.image_seconds}, 201)
 
@@ -159,7 +158,6 @@ def prior_art(store: Store) -> Blueprint:
 
     @api.post("/topics")
     def add_topic() -> Response:
-        request.max_content_length = store.settings.image_megabytes << 20
         # The readers need a file. It lies in a private folder, and only while it is read.
         with tempfile.TemporaryDirectory(prefix="kg-pir-") as folder:
             iri = store.add_topic(saved(Path(folder), request.args.get("name") or "topic.txt", request.stream))

@@ -5,7 +5,8 @@ info:
   description: >
     Search, documents, figures, uploads and curation. A name of a document or a figure is its IRI, or a number in any
     usual spelling with an optional label ("EP 1 000 000 A1:3"). SPARQL is at /sparql, and the Graph Store Protocol at
-    /store. Off loopback, every operation needs the token unless the setting public_reads is on.
+    /store. Off loopback, every operation needs the token unless the setting public_reads is on. A read replica
+    answers 403 to those that always need it, and names the writer. Every reply's X-Request-Id is its id in the log.
 paths:
   /api:
     get:
@@ -440,6 +441,33 @@ paths:
       security: *token
       requestBody: *opaque
       responses: *done
+  /health/live:
+    get:
+      summary: Whether the server answers at all; it needs no token
+      responses:
+        "200":
+          description: It does
+          content: {application/json: {schema: {type: object, required: [status], properties: {status: {const: live}}}}}
+        default: *error
+  /health/ready:
+    get:
+      summary: Whether a worker has opened the store; it needs no token
+      responses:
+        "200":
+          description: One has; otherwise the status is 503
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, role, generation]
+                properties: {status: {const: ready}, role: {enum: [writer, replica]}, generation: *whole}
+        default: *error
+  /metrics:
+    get:
+      summary: Counts and latencies of requests, killed workers, and the store's generation and size
+      responses:
+        "200": {description: "In Prometheus's text format", content: {text/plain: {schema: *text}}}
+        default: *error
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: The file `token` in the store's folder}

@@ -1,6 +1,6 @@
 """/sparql: the SPARQL 1.1 Protocol."""
 
-from flask import Response, request
+from flask import Response, g, request
 from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
@@ -35,7 +35,6 @@ def _operation(parameters: MultiDict[str, str]) -> tuple[str, str] | None:
 
 
 def sparql(store: Store, access: Access) -> Response:
-    request.max_content_length = request.max_form_memory_size = store.settings.statement_megabytes << 20
     parameters = request.values if request.mimetype == FORM else request.args
     if not (operation := _operation(parameters)):
         return describe_service(store)
@@ -46,6 +45,7 @@ def sparql(store: Store, access: Access) -> Response:
         return {"default_graphs": graphs[0], "named_graphs": graphs[1], "base": request.base_url}
 
     if kind == "update":
+        g.route = "/sparql (update)"
         access.check_write()
         store.update(text, **dataset("using-graph-uri", "using-named-graph-uri"))
         return Response(status=204)

@@ -53,7 +53,11 @@ def resources(store: Store) -> Blueprint:
 
     @routes.get("/thumbnail/<name>")
     def thumbnail(name: str) -> Response:
-        return _cacheable(send_file(store.thumbnail_path(name), "image/png"))
+        try:
+            path = store.thumbnail_path(name)
+        except OSError:  # a read-only folder cannot keep a new one
+            path = store.image_path(name)
+        return _cacheable(send_file(path, "image/png"))
 
     @routes.get("/resource")
     def resource() -> BareResponse:

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from kg_pir.errors import UsageError
+from kg_pir.errors import RefusedError, UsageError
 
 MEGABYTE = 1 << 20
 
@@ -41,7 +41,8 @@ class Settings:
     query_workers: int = _setting(0, "How many queries run at once. 0 means one more than there are cores.")
     update_seconds: float = _setting(600.0, "The time that a SPARQL update may take.")
     update_megabytes: int = _setting(8000, "The memory that a SPARQL update may use.")
-    statement_megabytes: int = _setting(20, "The length of a query or an update sent over HTTP.")
+    statement_megabytes: int = _setting(20, "The length of a query or an update.")
+    result_megabytes: int = _setting(1000, "The size of a query's answer. An export is not bound by it.")
     image_megabytes: int = _setting(50, "The size of a query image, or of a topic sent over HTTP.")
     image_seconds: float = _setting(3600.0, "How long the IRI of a query image or a topic works.")
     upload_megabytes: int = _setting(500, "The size of any HTTP request. `kg-pir import` is not bound by it.")
@@ -49,6 +50,8 @@ class Settings:
     allowed_hosts: tuple[str, ...] = _setting((), "Names, besides its address, by which the server may be called.")
     allowed_origins: tuple[str, ...] = _setting((), "Origins whose pages may call the server (CORS).")
     public_reads: bool = _setting(False, "Answer queries with no token on an address other than loopback.")
+    replica_of: str = _setting("", "The URL of the server that takes the writes. With it, the store is only read.")
+    request_log: str = _setting("auto", "Which requests the server logs: all, errors, or auto (errors on a terminal).")
 
     def __post_init__(self) -> None:
         for entry in fields(self):
@@ -57,6 +60,14 @@ class Settings:
                 raise UsageError(f"the setting {entry.name} must be a number above 0")
         if not re.fullmatch(r"[a-z][a-z\d+.-]*:[^\s<>\"{}|\\^`]*[/#:]", self.base):
             raise UsageError("the setting base must be an IRI that ends in /, such as https://example.org/patents/")
+        if not re.fullmatch(r"(https?://[^\s@]+)?", self.replica_of):
+            raise UsageError("the setting replica_of must be a URL with no password, such as http://writer:8000")
+        if self.request_log not in ("auto", "all", "errors"):
+            raise UsageError("the setting request_log must be auto, all or errors")
+
+    def refuse_if_replica(self) -> None:
+        if self.replica_of:
+            raise RefusedError(f"this is a read replica: send writes to {self.replica_of}")
 
 
 def load_settings(folder: Path, given: Mapping[str, object]) -> Settings:

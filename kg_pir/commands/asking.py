@@ -8,17 +8,20 @@ from importlib.resources import files
 from pathlib import Path
 
 from kg_pir import printing
-from kg_pir.query.request import RDF_FORMATS, RESULT_FORMATS, Answer
+from kg_pir.query.request import RDF_FORMATS, RESULT_FORMATS, Answer, check_length
 from kg_pir.readers.encoding import decoded
 from kg_pir.search import Search
+from kg_pir.settings import MEGABYTE
 from kg_pir.store import Store
 
 
-def _statement(name: str) -> str:
-    cookbook = files("kg_pir.sparql") / f"{name}.rq"
-    if name == "-":
-        return decoded(sys.stdin.buffer.read())
-    return decoded((cookbook if not Path(name).exists() and cookbook.is_file() else Path(name)).read_bytes())
+def _statement(name: str, store: Store) -> str:
+    cookbook, megabytes = files("kg_pir.sparql") / f"{name}.rq", store.settings.statement_megabytes
+    source = cookbook if not Path(name).exists() and cookbook.is_file() else Path(name)
+    with sys.stdin.buffer if name == "-" else source.open("rb") as file:
+        data = file.read(megabytes * MEGABYTE + 1)
+    check_length(len(data), megabytes)
+    return decoded(data)
 
 
 def _ask(store: Store, sparql: str, options: Namespace) -> int:
@@ -46,11 +49,11 @@ def _ask(store: Store, sparql: str, options: Namespace) -> int:
 
 
 def query(store: Store, options: Namespace) -> int:
-    return _ask(store, _statement(options.file), options)
+    return _ask(store, _statement(options.file, store), options)
 
 
 def update(store: Store, options: Namespace) -> int:
-    store.update(_statement(options.file))
+    store.update(_statement(options.file, store))
     return 0
 
 

@@ -10,7 +10,7 @@ from pyoxigraph import Store
 
 from kg_pir.errors import QueryError, RefusedError
 from kg_pir.graph.vocabulary import PREFIXES
-from kg_pir.query.tokens import place, tokenise
+from kg_pir.query.tokens import place, tokenise, tokens_of
 
 _KEYWORDS = re.compile(r"(?i)(?<=serv)i(?=ce)|(?<=lo)a(?=d)")
 _CONTACT = re.compile(
@@ -21,6 +21,9 @@ _IDLE_LOAD = re.compile(r"(?i)LOAD\s*SILENT\s*<(?!http)[a-z]+:[^<>\s\\]*>(?:\s*I
 _ESCAPED_LETTER = re.compile(r"\\(?:u00|U000000)([4-7][\dA-Fa-f])")
 # Oxigraph's parser recurses, and overflows its stack somewhat beyond this.
 DEEPEST_BRACKETS = 100
+# It nests a chain such as a || b || c as deep as it is long.
+LONGEST_CHAIN = 5000
+_CHAINING = frozenset(("+", "-", "*", "/", "!", "|", "||", "&&", "UNION"))
 
 
 def syntax_error(text: str, error: SyntaxError) -> QueryError:
@@ -61,12 +64,31 @@ def syntax_error(text: str, error: SyntaxError) -> QueryError:
 
 
 def check_depth(text: str) -> None:
-    if sum(map(text.count, "({[")) > DEEPEST_BRACKETS:
-        depth = 0
-        for token in tokenise(text):
-            depth += (token.text in ("(", "{", "[")) - (token.text in (")", "}", "]"))
-            if depth > DEEPEST_BRACKETS:
-                raise QueryError(f"brackets are nested more than {DEEPEST_BRACKETS} deep at {place(text, token.start)}")
+    if len(text) <= LONGEST_CHAIN and sum(map(text.count, ("(", "{", "[", "<<"))) <= DEEPEST_BRACKETS:
+        return
+    opened: list[tuple[str, int]] = []  # each open bracket, with the operators that were chained before it
+    chained = 0
+    for token, following in pairwise(tokens_of(text)):
+        doubled = token.text + following.text if token.end == following.start else ""
+        if token.text in ("(", "{", "[") or doubled == "<<":
+            opened.append((token.text, chained))
+        elif opened and (token.text in (")", "}", "]") or (doubled == ">>" and opened[-1][0] == "<")):
+            chained = opened.pop()[1]
+        elif token.text in (".", ";", ","):
+            chained = opened[-1][1] if opened else 0
+        elif token.kind == "number":  # in 1+1, the sign belongs to the number
+            chained += token.text[0] in "+-" and bool(opened) and opened[-1][0] == "("
+        else:
+            chained += token.keyword in _CHAINING
+        if len(opened) > DEEPEST_BRACKETS:
+            raise QueryError(
+                f"brackets are nested more than the limit of {DEEPEST_BRACKETS} deep at {place(text, token.start)}"
+            )
+        if chained > LONGEST_CHAIN:
+            raise QueryError(
+                f"more than the limit of {LONGEST_CHAIN:,} operators are chained at {place(text, token.start)}: "
+                "use VALUES for a long list"
+            )
 
 
 def _is_allowed(url: str, hosts: Collection[str]) -> bool:

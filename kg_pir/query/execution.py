@@ -1,8 +1,11 @@
 """Answers queries, in a worker process, from the newest published generation."""
 
 import contextlib
+import io
 import json
+import os
 import re
+import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +14,11 @@ from typing import IO, Any
 import pyoxigraph as ox
 
 from kg_pir.descriptors.versions import KEYPOINTS
-from kg_pir.errors import KgPirError, NotAcceptableError, QueryError
+from kg_pir.errors import KgPirError, LimitError, NotAcceptableError, QueryError
 from kg_pir.graph.folder import Folder
 from kg_pir.graph.vocabulary import PREFIXES
 from kg_pir.indexes.postings import Example
+from kg_pir.indexes.text import TextIndex
 from kg_pir.indexes.view import View
 from kg_pir.query.checks import check_contacts, check_depth, syntax_error
 from kg_pir.query.context import Context
@@ -22,10 +26,20 @@ from kg_pir.query.functions import Functions
 from kg_pir.query.parser import SEARCHES, Parser, UnparsedError
 from kg_pir.query.planner import Planner
 from kg_pir.query.request import RESULT_FORMATS, Answer, Request
+from kg_pir.settings import MEGABYTE
 
 # A statement with none of these words uses no extension, whatever its prefixes are.
 MAY_USE_EXTENSIONS = re.compile(r"Distance|Similarity|similarTo|priorArt|query|\\[uU]|kg-pir/ontology#\w|text#\w")
 _open: tuple[View, IO[bytes]] | None = None
+
+
+def _read_only_text(folder: Path) -> TextIndex:
+    """Tantivy makes a lock file even to read. It maps its files as it opens them, so links to them will do."""
+    with tempfile.TemporaryDirectory(prefix="kg-pir-") as links:
+        for file in folder.iterdir():
+            if file.suffix != ".lock":
+                Path(links, file.name).symlink_to(file)
+        return TextIndex(Path(links))
 
 
 def newest(path: Path) -> View:
@@ -33,9 +47,12 @@ def newest(path: Path) -> View:
     folder = Folder(path)
     if not _open or _open[0].folder != folder.current():
         generation, lease = folder.lease()
+        view = View(generation, ox.Store.read_only(str(generation / "graph")))
+        if not os.access(generation / "text", os.W_OK) and (generation / "text").exists():
+            view.text = _read_only_text(generation / "text")
         if _open:
             _open[1].close()
-        _open = View(generation, ox.Store.read_only(str(generation / "graph"))), lease
+        _open = view, lease
     return _open[0]
 
 
@@ -113,6 +130,21 @@ def _rows(answer: Answer) -> int:
     return len(list(rows))
 
 
+class _Body(io.BytesIO):
+    """Stops a query as soon as its answer is too large."""
+
+    def __init__(self, megabytes: int) -> None:
+        self._megabytes = megabytes
+
+    def write(self, data: Any) -> int:
+        if self.tell() + len(data) > self._megabytes * MEGABYTE:
+            raise LimitError(
+                f"the answer is larger than {self._megabytes} MB, and the setting result_megabytes allows no more: "
+                "add a LIMIT, or use `kg-pir export`"
+            )
+        return super().write(data)
+
+
 def _serialised(result: Any, request: Request) -> Answer:
     is_graph = isinstance(result, ox.QueryTriples)
     media_type = request.graph_type if is_graph else request.result_type
@@ -120,11 +152,12 @@ def _serialised(result: Any, request: Request) -> Answer:
         raise NotAcceptableError(
             f"this query gives {'triples' if is_graph else 'rows'}, which the format asked for cannot hold"
         )
+    body = _Body(request.result_megabytes)
     if is_graph:
-        return Answer(
-            media_type, ox.serialize(result, format=ox.RdfFormat.from_media_type(media_type), prefixes=PREFIXES) or b""
-        )
-    return Answer(media_type, result.serialize(format=ox.QueryResultsFormat.from_media_type(media_type)))
+        ox.serialize(result, body, ox.RdfFormat.from_media_type(media_type), prefixes=PREFIXES)
+    else:
+        result.serialize(body, ox.QueryResultsFormat.from_media_type(media_type))
+    return Answer(media_type, body.getvalue())
 
 
 def answer(view: View, request: Request) -> Answer:

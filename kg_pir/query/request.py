@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from kg_pir.errors import QueryError
 from kg_pir.query.images import QueryImages
+from kg_pir.settings import MEGABYTE, Settings
 
 # Short names, and their media types. The first that fits a result is the default.
 RESULT_FORMATS = {
@@ -21,6 +23,11 @@ RDF_FORMATS = {
 }
 
 
+def check_length(length: int, megabytes: int) -> None:
+    if length > megabytes * MEGABYTE:
+        raise QueryError(f"the statement is longer than {megabytes} MB: the setting statement_megabytes allows no more")
+
+
 @dataclass(frozen=True)
 class Request:
     text: str
@@ -34,6 +41,11 @@ class Request:
     graph_type: str | None = RDF_FORMATS["turtle"]
     explain: bool = False
     planned: bool = True
+    statement_megabytes: int = Settings.statement_megabytes
+    result_megabytes: int = Settings.result_megabytes
+
+    def __post_init__(self) -> None:
+        check_length(len(self.text), self.statement_megabytes)
 
 
 @dataclass(frozen=True)

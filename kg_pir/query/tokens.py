@@ -1,6 +1,7 @@
 """SPARQL's tokens."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 _NAME_CHARACTER = r"(?:[\w\-\u00b7\u0300-\u036f\u203f\u2040]|[^\x00-\xbf])"
@@ -39,9 +40,13 @@ class Token(NamedTuple):
         return self.text.upper() if self.kind == "word" else self.text
 
 
-def tokenise(text: str) -> list[Token]:
+def tokens_of(text: str) -> Iterator[Token]:
     """The tokens of any text, the last of kind "end"."""
-    return [Token(kind := match.lastgroup or "", match[kind], match.start(kind)) for match in _TOKEN.finditer(text)]
+    return (Token(kind := match.lastgroup or "", match[kind], match.start(kind)) for match in _TOKEN.finditer(text))
+
+
+def tokenise(text: str) -> list[Token]:
+    return list(tokens_of(text))
 
 
 def place(text: str, offset: int) -> str:

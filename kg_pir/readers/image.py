@@ -10,35 +10,65 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from kg_pir.errors import InputError
+from kg_pir.readers.limits import MOST_PAGES, MOST_PIXELS, TOO_MANY_PIXELS, checked_pages
 from kg_pir.readers.page import Page
 
 FORMATS = ("TIFF", "PNG", "JPEG", "GIF", "BMP", "WEBP")
+# Pixels. A larger image is shrunk by a whole factor as it is read, to no less than this, which is still more than any
+# later step keeps.
+SHRUNK_SIDE = 4800
+# Rows of the shrunk image that are made at once.
+BAND = 128
 
 
 @contextlib.contextmanager
 def _opened(source: Path | IO[bytes]) -> Iterator[Image.Image]:
+    # Pillow refuses an image of twice its number, which is the calling program's too.
+    usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MOST_PIXELS // 2
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(source, formats=FORMATS) as image:
             yield image
     except Image.DecompressionBombError:
-        raise InputError(f"it has more than {2 * (Image.MAX_IMAGE_PIXELS or 0):,} pixels: scale it down") from None
+        raise InputError(TOO_MANY_PIXELS) from None
     except Image.UnidentifiedImageError:
         raise InputError(f"it is not a readable image ({', '.join(FORMATS)})") from None
     except (OSError, SyntaxError, ValueError, EOFError, TypeError) as error:
         raise InputError(f"it is a damaged image ({error})") from None
+    finally:
+        Image.MAX_IMAGE_PIXELS = usual
 
 
 def count_pages(path: Path) -> int:
     with _opened(path) as image:
         # Only TIFF frames are pages. Those of other formats are previews or animation.
-        return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+        count = 1
+        with contextlib.suppress(EOFError):
+            while image.format == "TIFF" and count <= MOST_PAGES:
+                image.seek(count)
+                count += 1
+        return checked_pages(count)
+
+
+def _shrunk(image: Image.Image) -> Image.Image:
+    """Band by band, since each conversion of a whole poster would take another gigabyte."""
+    if (factor := min(max(image.size) // SHRUNK_SIDE, *image.size)) < 2:
+        return image
+    image.load()
+    grey = "F" if image.mode.startswith(("I", "F")) else "L" if image.mode in ("1", "L") else None
+    mode = "RGBA" if image.has_transparency_data else grey or "RGB"
+    small = Image.new(mode, (-(-image.width // factor), -(-image.height // factor)))
+    for top in range(0, image.height, BAND * factor):
+        band = image.crop((0, top, image.width, min(image.height, top + BAND * factor)))
+        small.paste(band.convert(mode).reduce(factor), (0, top // factor))
+    small.info = {name: value for name, value in image.info.items() if name != "transparency"}
+    return small
 
 
 def read_page(source: Path | IO[bytes], number: int) -> Page:
     with _opened(source) as image:
         image.seek(number - 1)
         across, down = (float(dots) for dots in image.info.get("dpi", (1, 1)))
-        frame = ImageOps.exif_transpose(image)
+        frame = ImageOps.exif_transpose(_shrunk(image))
         if frame.mode.startswith(("I", "F")):
             levels = np.asarray(frame, np.float32)
             frame = Image.fromarray((levels * (255 / max(float(levels.max()), 1))).astype(np.uint8))

@@ -1,30 +1,26 @@
 """Finds the files to read in the paths that a user names: files, folders, and archives within archives."""
 
 import contextlib
-import gzip
 import hashlib
 import os
 import re
-import tarfile
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
-from typing import IO
+from functools import lru_cache
+from pathlib import Path
 
 from kg_pir.errors import InputError
 from kg_pir.model import Document, Number
 from kg_pir.numbers import natural_order, number_in_name
-from kg_pir.readers import fulltext, markup
+from kg_pir.readers import fulltext
+from kg_pir.readers.archives import Room, unpack
 from kg_pir.readers.encoding import decoded
+from kg_pir.readers.limits import DEEPEST_ARCHIVE, DEEPEST_FOLDER, check_size
 
 SUFFIXES = frozenset(
     [".pdf", ".tif", ".tiff", ".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".xml", ".zip", ".tar", ".tgz", ".gz"]
 )
-# Offices nest two deep: a week's TAR holds a ZIP for each patent.
-DEEPEST_ARCHIVE = 4
 # Bytes. Only a small XML file can be a package's own, and name the images beside it.
 PACKAGE_XML = 20 << 20
 _SIGNATURES = {
@@ -72,60 +68,51 @@ def _kind(path: Path) -> str:
     raise InputError("it is not a PDF, an image, patent XML, APS text or an archive")
 
 
-def _members(path: Path) -> Iterator[tuple[str, IO[bytes] | gzip.GzipFile]]:
-    if tarfile.is_tarfile(path):
-        with tarfile.open(path) as tar:
-            yield from ((member.name, file) for member in tar if member.isfile() and (file := tar.extractfile(member)))
-    elif path.open("rb").read(2) == b"PK":
-        with zipfile.ZipFile(path) as archive:
-            yield from ((member.filename, archive.open(member)) for member in archive.infolist() if not member.is_dir())
-    else:
-        yield path.stem, gzip.open(path)  # noqa: SIM115
-
-
-def _unpack(path: Path, folder: Path, room: int) -> int:
-    """Unpacks into the folder and nowhere else, and returns the bytes written."""
-    written = 0
-    try:
-        for name, file in _members(path):
-            steps = [step for step in PurePosixPath(name.replace("\\", "/")).parts if step.strip("/.")]
-            target = folder.joinpath(*steps or ["unnamed"])
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with file, target.open("wb") as out:
-                while data := file.read(markup.BLOCK):
-                    written += out.write(data)
-                    if written > room:
-                        raise InputError("it unpacks to more than the setting archive_expansion allows")
-    except RuntimeError:
-        raise InputError("it is encrypted, or packed in an unknown way: unpack it first") from None
-    except (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"it is a damaged archive ({error})") from None
-    return written
-
-
-def _visible(folder: Path) -> list[Path]:
-    paths = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
-    return sorted(paths, key=lambda path: natural_order(path.name))
+def _visible(folder: Path) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        return [entry for entry in entries if not entry.name.startswith((".", "__MACOSX"))]
 
 
 def _named_by_xml(folder: Path) -> dict[str, Number]:
     """The publication of each image that an XML file in the folder lists as a drawing."""
     named: dict[str, Number] = {}
-    for path in _visible(folder):
+    texts = [Path(entry) for entry in _visible(folder) if entry.name.lower().endswith(".xml")]
+    for path in sorted(texts, key=lambda path: natural_order(path.name)):
         with contextlib.suppress(OSError):
-            if path.suffix.lower() == ".xml" and path.stat().st_size < PACKAGE_XML:
+            if path.is_file() and path.stat().st_size < PACKAGE_XML:
                 for document in fulltext.read_block(path.read_bytes()):
                     if isinstance(document, Document) and document.number:
                         named |= dict.fromkeys((name.lower() for name in document.sheet_files), document.number)
     return named
 
 
+def _size(entry: os.DirEntry[str], known: dict[str, int], levels: int) -> int:
+    """Notes the size of each folder on the way, so that none is measured again."""
+    with contextlib.suppress(OSError):
+        if not entry.is_dir():
+            return entry.stat().st_size
+        if entry.path not in known and levels and not entry.is_symlink():
+            known[entry.path] = sum(_size(child, known, levels - 1) for child in _visible(Path(entry)))
+    return known.get(entry.path, 0)
+
+
 def size_of(path: Path) -> int:
     with contextlib.suppress(OSError):
         if not path.is_dir():
             return path.stat().st_size
-        return sum(size_of(child) for child in _visible(path) if not (child.is_symlink() and child.is_dir()))
+        return sum(_size(child, {}, DEEPEST_FOLDER) for child in _visible(path))
     return 0
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a walk has got to."""
+
+    root: Path
+    sizes: dict[str, int]
+    folders: int = 0
+    archives: int = 0
+    room: Room | None = None
 
 
 class Walk:
@@ -133,57 +120,71 @@ class Walk:
 
     def __init__(self, expansion: int, skipped: Path) -> None:
         self.expansion, self.skipped = expansion, skipped.resolve()
-        self._room = 0
-        self._ties: tuple[Path, dict[str, Number]] | None = None
+        # A folder's images may stand before and after its subfolders.
+        self._ties = lru_cache(DEEPEST_FOLDER)(_named_by_xml)
 
     def __call__(self, path: Path) -> Iterator[Input]:
         return self._visit(Input(str(path), path, size_of(path)), asked_for=True, depth=0)
+
+    def _visit(self, entry: Input, asked_for: bool, depth: int) -> Iterator[Input]:
+        """What was not asked for by name is only counted if it is of no kind that holds patents."""
+        return self._enter(entry, asked_for, _Place(entry.path, {}, archives=depth))
 
     def _publication(self, path: Path, kind: str) -> Number | None:
         number = number_in_name(path.stem)
         if number or kind != "image":
             return number
         folder = path.resolve().parent
-        if not self._ties or self._ties[0] != folder:
-            self._ties = (folder, _named_by_xml(folder))
-        return self._ties[1].get(path.name.lower()) or number_in_name(folder.name)
+        return self._ties(folder).get(path.name.lower()) or number_in_name(folder.name)
 
-    def _visit(self, entry: Input, asked_for: bool, depth: int) -> Iterator[Input]:
+    def _enter(self, entry: Input, asked_for: bool, place: _Place) -> Iterator[Input]:
         path = entry.path
         try:
             if path.is_dir():
-                yield from self._folder(entry, depth)
+                yield from self._folder(entry, place)
             elif not path.is_file():
                 raise InputError("it is not a regular file" if path.exists() else "there is no such file or folder")
             elif not (asked_for or path.suffix.lower() in SUFFIXES | {".txt", ""}):
                 yield entry
-            elif (kind := _kind(path)) == "archive":
-                yield from self._archive(entry, depth)
             else:
-                yield replace(entry, kind=kind, number=self._publication(path, kind))
-        except (InputError, OSError) as error:
-            wanted = asked_for or path.suffix.lower() in SUFFIXES or isinstance(error, OSError)
-            cause = error.strerror if isinstance(error, OSError) else str(error)
-            yield replace(entry, problem=cause if wanted else None)
+                kind, asked_for = _kind(path), True
+                check_size(path.stat().st_size, kind)
+                if kind == "archive":
+                    yield from self._archive(entry, place)
+                else:
+                    yield replace(entry, kind=kind, number=self._publication(path, kind))
+        except OSError as error:
+            yield replace(entry, problem=error.strerror or str(error))
+        except InputError as error:
+            wanted = asked_for or path.suffix.lower() in SUFFIXES or path.is_dir()
+            yield replace(entry, problem=str(error) if wanted else None)
 
-    def _folder(self, entry: Input, depth: int) -> Iterator[Input]:
-        children = [path for path in _visible(entry.path) if not (path.is_symlink() and path.is_dir())]
-        sizes = {path: size_of(path) for path in children if path.resolve() != self.skipped}
-        scale = entry.weight / max(1, sum(sizes.values()))
-        for path, size in sizes.items():
-            child = Input(f"{entry.shown.rstrip('/')}/{path.name}", path, size * scale, holder=entry.holder)
-            yield from self._visit(child, asked_for=False, depth=depth)
+    def _folder(self, entry: Input, place: _Place) -> Iterator[Input]:
+        if place.folders > DEEPEST_FOLDER:
+            raise InputError(f"folders are nested more than the limit of {DEEPEST_FOLDER} deep")
+        if place.folders and entry.path.resolve() == self.skipped:
+            return
+        if place.folders and entry.path.is_symlink():
+            if entry.path.resolve().is_relative_to(place.root.resolve()):
+                return  # it is read where it lies
+            raise InputError("it is a link to a folder, which is followed only when it is named itself")
+        sizes = {child.name: _size(child, place.sizes, DEEPEST_FOLDER) for child in _visible(entry.path)}
+        scale, inside = entry.weight / max(1, sum(sizes.values())), replace(place, folders=place.folders + 1)
+        for name in sorted(sizes, key=lambda name: (natural_order(name), name)):
+            shown = f"{entry.shown.rstrip('/')}/{name}"
+            child = Input(shown, entry.path / name, sizes[name] * scale, holder=entry.holder)
+            yield from self._enter(child, False, inside)
 
-    def _archive(self, entry: Input, depth: int) -> Iterator[Input]:
-        if depth == DEEPEST_ARCHIVE:
-            raise InputError(f"archives are nested more than {DEEPEST_ARCHIVE} deep")
-        if depth == 0:
-            self._room = self.expansion * max(entry.path.stat().st_size, markup.BLOCK)
-        holder = _Scratch()
-        folder = Path(holder.name, entry.path.stem)  # named as the archive, which may bear a publication's number
-        folder.mkdir()
-        self._room -= _unpack(entry.path, folder, self._room)
-        yield from self._folder(replace(entry, path=folder, holder=holder), depth + 1)
+    def _archive(self, entry: Input, place: _Place) -> Iterator[Input]:
+        if place.archives == DEEPEST_ARCHIVE:
+            raise InputError(f"archives are nested more than the limit of {DEEPEST_ARCHIVE} deep")
+        holder, room = _Scratch(), place.room or Room(entry.path, self.expansion)
+        # Named as the archive, which may bear a publication's number.
+        (folder := Path(holder.name, entry.path.stem.strip(".") or "unnamed")).mkdir()
+        for name, problem in unpack(entry.path, folder, room):
+            yield Input(f"{entry.shown}/{name}", Path(name), 0, problem=problem)
+        inside = _Place(folder, {}, archives=place.archives + 1, room=room)
+        yield from self._folder(replace(entry, path=folder, holder=holder), inside)
 
 
 class _Scratch(tempfile.TemporaryDirectory[str]):

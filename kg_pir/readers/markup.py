@@ -10,15 +10,20 @@ from lxml import etree
 
 from kg_pir.errors import InputError
 from kg_pir.readers.encoding import usual_forms
+from kg_pir.readers.limits import DEEPEST_ELEMENT
 
 Element: TypeAlias = etree._Element
 # Bytes: how much of a weekly file goes to a worker at once.
 BLOCK = 1 << 20
 _START = r"<\?xml\s|^PATN[ \r]*$"
-_DOCTYPE = re.compile(r"<\?xml\s[^>]*>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>", re.DOTALL | re.IGNORECASE)
-_AMPERSAND = re.compile(
-    r"<!\[CDATA\[.*?\]\]>|&(?!#\d+;|#x[\da-fA-F]+;|(?:amp|lt|gt|quot|apos);)(?:([\w.]+);)?", re.DOTALL
+# What is never closed is matched to the end of the text, or each further opening would be followed there again.
+_DOCTYPE = re.compile(
+    r"<\?xml\s[^>]*>?|<!--.*?(?:-->|(\Z))|<!DOCTYPE[^\[>]*(?:\[.*?(?:\]\s*>|(\Z))|>|(\Z))", re.DOTALL | re.IGNORECASE
 )
+_AMPERSAND = re.compile(
+    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\d+;|#x[\da-fA-F]+;|(?:amp|lt|gt|quot|apos);)(?:([\w.]+);)?", re.DOTALL
+)
+_TOO_DEEP = "/*" * (DEEPEST_ELEMENT + 1)
 _GREEK = [
     "a",
     "b",
@@ -86,9 +91,17 @@ def _entity(match: re.Match[str]) -> str:
 
 def parse(text: str) -> Element:
     """The document's root, with namespaces dropped. Mismatched tags are mended; a cut-off document is refused."""
-    text = _AMPERSAND.sub(_entity, _DOCTYPE.sub("", text)).lstrip("\ufeff \r\n\t")
+    text = _DOCTYPE.sub(lambda match: match[0] if match.lastindex else "", text)
+    text = _AMPERSAND.sub(_entity, text).lstrip("\ufeff \r\n\t")
+    # Without huge_tree, a text of over 10 MB would end the document there, and the rest be lost.
     parser = etree.XMLParser(
-        recover=True, resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True, remove_pis=True
+        huge_tree=True,
+        recover=True,
+        resolve_entities=False,
+        load_dtd=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
     )
     try:
         root = etree.fromstring(text, parser)
@@ -96,8 +109,8 @@ def parse(text: str) -> Element:
         root = None
     if root is None:
         raise InputError("it is not XML")
-    if any("depth" in entry.message for entry in parser.error_log):
-        raise InputError("its elements are nested more than 256 deep")
+    if root.xpath(_TOO_DEEP):
+        raise InputError(f"its elements are nested more than the limit of {DEEPEST_ELEMENT} deep")
     if root.nsmap:
         for element in root.iter(etree.Element):
             element.tag = element.tag.rpartition("}")[2].rpartition(":")[2] or "unnamed"

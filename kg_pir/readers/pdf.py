@@ -1,8 +1,11 @@
 """PDF files: their pages as pictures, with the text layer and the bookmarks where there are any."""
 
 import contextlib
+import math
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 import pypdfium2
@@ -11,10 +14,13 @@ import pypdfium2.raw as pdfium
 from kg_pir.errors import InputError
 from kg_pir.model import Box, Line
 from kg_pir.readers.encoding import usual_forms
+from kg_pir.readers.limits import MOST_PIXELS, TOO_MANY_PIXELS, checked_pages
 from kg_pir.readers.page import Page
 
 # Pixels on the long side: 300 dpi for letter paper. Offices' page sizes in points are often wrong, so dpi is no guide.
 RENDERED_SIDE = 3300
+# Pages. Opening a file takes time in proportion to its length, but PDFium keeps what it has read until it is closed.
+KEPT_OPEN = 50
 DRAWINGS_BOOKMARK = re.compile(
     r"(page \d+ - )?(drawings?|dra\d*|(anhängende )?zeichnung(en)?|dessins?|도\s*면\d*|図面|(说明书)?附图)",
     re.IGNORECASE,
@@ -23,10 +29,9 @@ REPORT_BOOKMARK = re.compile(r"search.report|recherche", re.IGNORECASE)
 
 
 @contextlib.contextmanager
-def _opened(path: Path) -> Iterator[pypdfium2.PdfDocument]:
+def _explained() -> Iterator[None]:
     try:
-        with pypdfium2.PdfDocument(path) as document:
-            yield document
+        yield
     except pypdfium2.PdfiumError as error:
         if error.err_code == pdfium.FPDF_ERR_PASSWORD:
             raise InputError("it is encrypted: remove the password, for example with qpdf --decrypt") from None
@@ -34,20 +39,26 @@ def _opened(path: Path) -> Iterator[pypdfium2.PdfDocument]:
 
 
 def count_pages(path: Path) -> int:
-    with _opened(path) as document:
-        return len(document)
+    with _explained(), pypdfium2.PdfDocument(path) as document:
+        return checked_pages(len(document))
 
 
-def _bookmarked_as_drawings(document: pypdfium2.PdfDocument, index: int) -> bool | None:
-    """Whether the page lies in the drawings section, or None if the bookmarks do not tell."""
-    titles: dict[int, list[str]] = {}
+def _sections(document: pypdfium2.PdfDocument) -> list[tuple[int, bool | None]]:
+    """Each section's first page, and whether it holds the drawings, or None if the bookmarks do not tell."""
+    titles: dict[int, list[str]] = {-1: []}
     for mark in document.get_toc():
         if (destination := mark.get_dest()) and (start := destination.get_index()) is not None:
             titles.setdefault(start, []).append(mark.get_title().strip())
-    section = titles.get(max((start for start in titles if start <= index), default=-1), [])
-    if any(DRAWINGS_BOOKMARK.fullmatch(title) for starting in titles.values() for title in starting):
-        return any(map(DRAWINGS_BOOKMARK.fullmatch, section))
-    return False if any(map(REPORT_BOOKMARK.search, section)) else None
+    drawings = {start: any(map(DRAWINGS_BOOKMARK.fullmatch, titles[start])) for start in sorted(titles)}
+    if any(drawings.values()):
+        return list(drawings.items())
+    return [(start, False if any(map(REPORT_BOOKMARK.search, titles[start])) else None) for start in drawings]
+
+
+@lru_cache(maxsize=1)
+def _opened(path: Path, *state: int) -> tuple[pypdfium2.PdfDocument, list[tuple[int, bool | None]]]:
+    """The same document for as long as `state` is the same."""
+    return (document := pypdfium2.PdfDocument(path)), _sections(document)
 
 
 def _words(page: pypdfium2.PdfPage, to_pixels: pypdfium2.PdfPosConv) -> list[Line]:
@@ -78,12 +89,16 @@ def _placed(bounds: Box, to_pixels: pypdfium2.PdfPosConv) -> Box:
 
 
 def read_page(path: Path, number: int) -> Page:
-    with _opened(path) as document:
-        page = document[number - 1]
+    with _explained(), contextlib.ExitStack() as opened:
+        stat = path.stat()
+        document, sections = _opened(path, stat.st_ino, stat.st_ctime_ns, stat.st_size, number // KEPT_OPEN)
+        page = opened.enter_context(contextlib.closing(document[number - 1]))
+        images = list(page.get_objects(filter=[pdfium.FPDF_PAGEOBJ_IMAGE], max_depth=1))
+        if any(math.prod(image.get_px_size()) > MOST_PIXELS for image in images):
+            raise InputError(TOO_MANY_PIXELS)
         # Rendering, unlike pulling the images out, gets JBIG2, inverted CCITT and vector drawings right.
         bitmap = page.render(scale=RENDERED_SIDE / max(page.get_size()), grayscale=True)
         to_pixels = bitmap.get_posconv(page)
-        images = page.get_objects(filter=[pdfium.FPDF_PAGEOBJ_IMAGE], max_depth=1)
         pictures = [_placed(Box(*image.get_bounds()), to_pixels) for image in images]
         covered = sum(box.width * box.height for box in pictures) / (bitmap.width * bitmap.height)
         return Page(
@@ -92,5 +107,5 @@ def read_page(path: Path, number: int) -> Page:
             words=_words(page, to_pixels),
             pictures=pictures,
             scanned=covered > 0.9,
-            in_drawings=_bookmarked_as_drawings(document, number - 1),
+            in_drawings=sections[bisect_right(sections, number - 1, key=lambda section: section[0]) - 1][1],
         )
