@@ -61,7 +61,16 @@ def _reading(commands: Any) -> None:
     inspect.add_argument("file", type=Path, metavar="FILE")
     inspect.add_argument("--out", type=Path, metavar="DIR", help="default: ./NAME-inspected")
 
-    _listening(_command(commands, "serve", "reading.serve", "Serve the workbench, the SPARQL endpoint and the API."))
+    serve = _command(commands, "serve", "reading.serve", "Serve the workbench, the SPARQL endpoint and the API.")
+    _listening(serve)
+    serve.add_argument(
+        "--replica-of",
+        dest="set",
+        action="append",
+        type="replica_of={}".format,
+        metavar="URL",
+        help="only read the store, and name this server as the one to write to",
+    )
     _command(commands, "open", "reading.open_workbench", "Open the running server's workbench, with write access.")
 
 
@@ -225,6 +234,14 @@ def _exchanging(commands: Any) -> None:
     _formatted(_command(commands, "validate", "exchanging.validate", "Check the store against the SHACL shapes."))
 
 
+def _keeping(commands: Any) -> None:
+    backup = _command(commands, "backup", "keeping.backup", "Copy the store to a folder, even while it is in use.")
+    backup.add_argument("folder", type=Path, metavar="BACKUP", help="a new folder, or an earlier backup to update")
+    restore = _command(commands, "restore", "keeping.restore", "Make a new store from a backup.")
+    restore.add_argument("folder", type=Path, metavar="BACKUP")
+    _command(commands, "check", "keeping.check", "Verify the store's files, and repair its indexes and thumbnails.")
+
+
 def parser() -> ArgumentParser:
     whole = ArgumentParser(
         prog="kg-pir",
@@ -232,6 +249,6 @@ def parser() -> ArgumentParser:
         epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but some inputs were refused.",
     )
     commands = whole.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add in (_reading, _asking, _curating, _exchanging):
+    for add in (_reading, _asking, _curating, _exchanging, _keeping):
         add(commands)
     return whole

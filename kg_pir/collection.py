@@ -85,8 +85,13 @@ class Collection(ABC):
         """An IRI to use as an example. The image is not kept, and the IRI works with this store only, for a time."""
 
     @abstractmethod
+    def _add_topic(self, file: Location | None, text: str) -> str: ...
+
     def add_topic(self, file: Location | None = None, *, text: str | None = None) -> str:
         """An IRI to use as the topic of a prior-art search. As with an image, the file or the text is not kept."""
+        if (file is None) == (text is None):
+            raise UsageError("give a file or a text as the topic")
+        return self._add_topic(file, text or "")
 
     @abstractmethod
     def image(self, iri: str) -> bytes:

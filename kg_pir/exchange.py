@@ -1,21 +1,23 @@
 """Files that leave a store and come into one: RDF, or a ZIP of RDF and images."""
 
+import contextlib
 import hashlib
 import json
 import re
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyoxigraph as ox
 
 from kg_pir.errors import InputError, NotFoundError, UsageError
-from kg_pir.graph import exporting
+from kg_pir.graph import exporting, named_pictures
 from kg_pir.graph.folder import FORMAT, Folder
-from kg_pir.graph.vocabulary import DEFAULT, PIR, PREFIXES
+from kg_pir.graph.picture_files import Stage
+from kg_pir.graph.vocabulary import DEFAULT, PREFIXES
 from kg_pir.model import Picture
 from kg_pir.query.execution import graph_name, newest
 from kg_pir.query.request import RDF_FORMATS
@@ -55,22 +57,13 @@ def _selected(store: ox.Store, export: Export, one_graph: bool) -> Iterable[ox.Q
     return store.quads_for_pattern(None, None, None, DEFAULT if one_graph else None)
 
 
-def _noting_images(quads: Iterable[ox.Quad], digests: set[str]) -> Iterator[ox.Quad]:
-    """Readings and corrections name pictures too that no figure shows now."""
-    naming = (PIR.image, PIR.sheetImage, PIR.reading, PIR.change)
-    for quad in quads:
-        if quad.predicate in naming:
-            digests.update(re.findall(r'(?:/|"image":")([\da-f]{64})', getattr(quad.object, "value", "")))
-        yield quad
-
-
 def write_export(path: Path, target: Path, export: Export) -> None:
     """In a query worker."""
     store, folder, format_ = newest(path).graph, Folder(path), ox.RdfFormat.from_media_type(RDF_FORMATS[export.format])
     assert format_
     one_graph = export.graph is not None or not format_.supports_datasets
     quads, digests, prefixes = _selected(store, export, one_graph), set[str](), PREFIXES
-    quads = _noting_images(quads, digests) if export.images else quads
+    quads = named_pictures.noting(quads, digests) if export.images else quads
     if export.terms == "patexpert":
         quads, prefixes = exporting.in_patexpert(store, quads), PREFIXES | _PATEXPERT_PREFIXES
     if export.images:
@@ -98,8 +91,8 @@ def media_type_of(file: Path, given: str | None) -> str:
     return format_.media_type
 
 
-def unpack_export(file: Path, folder: Folder, scratch: Path, expansion: int) -> Path:
-    """Puts the images in the store, and gives the RDF file. A new store takes the export's base."""
+def unpack_export(file: Path, folder: Folder, stack: contextlib.ExitStack, expansion: int) -> Path:
+    """Gives the RDF file, on a stage with the images until the stack is closed. A new store takes the export's base."""
     try:
         with zipfile.ZipFile(file) as archive:
             graphs = [name for name in archive.namelist() if re.fullmatch(r"graph\.\w+", name)]
@@ -111,12 +104,13 @@ def unpack_export(file: Path, folder: Folder, scratch: Path, expansion: int) -> 
             if facts["format"] > FORMAT:
                 raise InputError(f"it has format {facts['format']}, and this release reads {FORMAT}: upgrade kg-pir")
             folder.prepare(ox.NamedNode(facts["base"]).value)
+            stage = stack.enter_context(Stage(folder))
             for name in (name for name in archive.namelist() if name.startswith("images/") and name.endswith(".png")):
                 if (digest := hashlib.sha256(png := archive.read(name)).hexdigest()) not in name:
                     raise InputError(f"{name} in it is damaged")
-                folder.keep_image(digest, Picture(png))
-            with archive.open(graphs[0]) as packed, (scratch / graphs[0]).open("wb") as unpacked:
+                stage.keep(digest, Picture(png))
+            with archive.open(graphs[0]) as packed, (stage.path / graphs[0]).open("wb") as unpacked:
                 shutil.copyfileobj(packed, unpacked)
-            return scratch / graphs[0]
+            return stage.path / graphs[0]
     except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
         raise InputError(f"it is a damaged export ({error})") from None

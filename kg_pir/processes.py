@@ -183,9 +183,11 @@ class Delayed:
         timer.daemon = True
         timer.start()
 
-    def cancel(self) -> None:
+    def cancel(self) -> bool:
+        """Whether it was ever started."""
         if self._timer:
             self._timer.cancel()
+        return bool(self._timer)
 
 
 def _end_with_parent() -> None:

@@ -57,10 +57,8 @@ class RemoteStore(Collection):
     def add_query_image(self, image: bytes | Location) -> str:
         return self._client.call("POST", "/api/images", (), content_of(image), "application/octet-stream")["iri"]
 
-    def add_topic(self, file: Location | None = None, *, text: str | None = None) -> str:
-        if (file is None) == (text is None):
-            raise UsageError("give a file or a text as the topic")
-        name, body = (None, (text or "").encode()) if file is None else (Path(file).name, content_of(file))
+    def _add_topic(self, file: Location | None, text: str) -> str:
+        name, body = (None, text.encode()) if file is None else (Path(file).name, content_of(file))
         return self._client.call("POST", "/api/topics", {"name": name}, body, "application/octet-stream")["iri"]
 
     def image(self, iri: str) -> bytes:

@@ -1,4 +1,4 @@
-"""What became of each file in an ingest, and of a reindexing."""
+"""What became of each file in an ingest, of a reindexing, and of a check."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -37,6 +37,14 @@ class Outcome:
         causes = "; ".join(problems[:3]) + f"; and {len(problems) - 3} more" * (len(problems) > 3)
         details = "; ".join(filter(None, [", ".join(gave) * bool(self.documents), causes]))
         return " ".join(f"{self.path}: {self.status}{': ' * bool(details)}{details}".splitlines())
+
+
+@dataclass
+class Checkup:
+    """What a check, a backup or a restore found wrong."""
+
+    repaired: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # that are left
 
 
 @dataclass

@@ -3,34 +3,44 @@
 import contextlib
 import json
 import logging
+import math
 import shutil
 import tempfile
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 import pyoxigraph as ox
 
-from kg_pir import exchange, inquiries, invitations, tasks
+from kg_pir import backups, exchange, inquiries, invitations, tasks
 from kg_pir.collection import Collection, Location, Progress, content_of, several, unseen
 from kg_pir.descriptors.choice import Choice, choose, kept_names
-from kg_pir.errors import InputError, NotFoundError, StoreError, UsageError
+from kg_pir.descriptors.versions import VERSIONS
+from kg_pir.errors import InputError, KgPirError, NotFoundError, StoreError, UsageError
+from kg_pir.graph import named_pictures
 from kg_pir.graph.folder import Folder, write_whole
+from kg_pir.graph.picture_files import Stage
 from kg_pir.graph.terms import digest_of, source_mark
-from kg_pir.model import Picture, QueryImage
-from kg_pir.processes import Limits, Pool
+from kg_pir.model import Delivery, Picture, QueryImage
+from kg_pir.processes import Delayed, Limits, Pool
 from kg_pir.query import execution
 from kg_pir.query.images import QueryImages
 from kg_pir.query.request import Answer, Request
-from kg_pir.report import Outcome, Reindexing
+from kg_pir.report import Checkup, Outcome, Reindexing
+from kg_pir.scratch import Scratch, sweep_scratch
 from kg_pir.settings import MEGABYTE, cores, load_settings
 from kg_pir.writing import OwnWriter, ServersWriter, find_writer
 
 KINDS = ("patents", "figures", "trademarks")
+# Seconds after the last write, when idle workers let go of the generations that they have open.
+RETIREMENT_SECONDS = 5
+# Seconds between tries at a model that the hub did not give, since a try can be slow to fail.
+HUB_SECONDS = 60
 log = logging.getLogger("kg_pir")
 
 
@@ -46,10 +56,24 @@ def _thumbnail_of_file(path: Path) -> bytes:
     return thumbnail_of_file(path)
 
 
-def _release(pools: list[Pool], scratch: Path) -> None:
+def _open_newest(path: Path) -> None:
+    execution.newest(path)
+
+
+def _retire_generations(folder: Folder, queries: Pool, limits: Limits) -> None:
+    with queries.idle_workers() as workers:
+        for worker in workers:
+            with contextlib.suppress(KgPirError):
+                worker.call(limits, _open_newest, folder.path)
+    folder.sweep()
+
+
+def _release(pools: list[Pool], scratch: Scratch, retirement: Delayed, folder: Folder) -> None:
     for pool in pools:
         pool.close()
-    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.close()
+    if retirement.cancel():
+        folder.sweep()
 
 
 class Store(Collection):
@@ -58,14 +82,22 @@ class Store(Collection):
     def __init__(self, path: Location = "kg-pir-store", **settings: object) -> None:
         self._folder = Folder(Path(path).expanduser().resolve())
         self.path = self._folder.path
+        if self._folder.is_prepared():
+            self._folder.facts()  # a newer format is refused before anything else of it is read
+        self._given = settings
         self.settings = load_settings(self.path, settings)
+        sweep_scratch()
         self._queries, self._pictures = Pool(self.settings.query_workers or cores() + 1), Pool(1)
-        self._images = QueryImages(Path(tempfile.mkdtemp(prefix="kg-pir-")), self.settings.image_seconds)
+        self._images = QueryImages((scratch := Scratch()).path, self.settings.image_seconds)
         self._held: OwnWriter | ServersWriter | None = None
-        self._serving = False
         self._handover, self._reading_topic = threading.Lock(), threading.Lock()
         self._base: str | None = None
-        self._finaliser = weakref.finalize(self, _release, [self._queries, self._pictures], self._images.folder)
+        self._chosen: tuple[Choice, float] | None = None  # and until when that holds
+        self._retire = partial(_retire_generations, self._folder, self._queries, Limits.of("query", self.settings))
+        self._retirement = Delayed(RETIREMENT_SECONDS, self._retire)
+        self._finaliser = weakref.finalize(
+            self, _release, [self._queries, self._pictures], scratch, self._retirement, self._folder
+        )
 
     def close(self) -> None:
         self._finaliser()
@@ -80,15 +112,15 @@ class Store(Collection):
     # Reading
 
     def _read(self, function: Callable[..., Any], *arguments: object, limited: bool = True) -> Any:
-        if not self._base and self.base and not self._folder.exists():  # its first writer has only just begun
-            with self._writer():
-                pass
+        if not self._base:
+            self._require_generation()
         return self._queries.call(
             Limits.of("query", self.settings) if limited else None, function, self.path, *arguments
         )
 
     def _request(self, sparql: str, options: dict[str, Any]) -> Request:
-        return Request(sparql.removeprefix("\ufeff"), self._images, self.settings.allowed_services, **options)
+        sizes = {name: getattr(self.settings, name) for name in ("statement_megabytes", "result_megabytes")}
+        return Request(sparql.removeprefix("\ufeff"), self._images, self.settings.allowed_services, **sizes, **options)
 
     def answer(self, sparql: str, **options: Any) -> Answer:
         """The options are the fields of `Request`."""
@@ -98,11 +130,22 @@ class Store(Collection):
         if not isinstance(task, tasks.Change):
             return self._read(inquiries.inquire, task, self._images, limited=task.is_light)
         with self._writer() as writer:
-            return writer.run(task)
+            result = writer.run(task)
+        if isinstance(task, tasks.RemoveDocument | tasks.Repair):
+            self._retire()
+        return result
 
-    @cached_property
+    @property
     def _choice(self) -> Choice:
-        return choose(kept_names(self.settings), self.settings)
+        """A model that was missing is looked for again."""
+        if not self._chosen or time.monotonic() >= self._chosen[1]:
+            choice = choose(names := kept_names(self.settings), self.settings)
+            is_whole = set(choice.names) == VERSIONS.keys() & names
+            self._chosen = (
+                choice,
+                time.monotonic() + (math.inf if is_whole else 0 if self.settings.models else HUB_SECONDS),
+            )
+        return self._chosen[0]
 
     def add_query_image(self, image: bytes | Location) -> str:
         if len(data := content_of(image)) > self.settings.image_megabytes * MEGABYTE:
@@ -114,15 +157,13 @@ class Store(Collection):
         except InputError as error:
             raise InputError(f"the query image cannot be used: {error}") from None
 
-    def add_topic(self, file: Location | None = None, *, text: str | None = None) -> str:
+    def _add_topic(self, file: Location | None, text: str) -> str:
         from kg_pir import topic_reading  # with SciPy
 
-        if (file is None) == (text is None):
-            raise UsageError("give a file or a text as the topic")
         try:
             with self._reading_topic:
                 read = (
-                    topic_reading.of_text(text or "")
+                    topic_reading.of_text(text)
                     if file is None
                     else topic_reading.of_file(Path(file), self._folder, self.settings)
                 )
@@ -168,14 +209,12 @@ class Store(Collection):
 
     @contextlib.contextmanager
     def _writer(self) -> Iterator[OwnWriter | ServersWriter]:
-        if self._serving:
+        self.settings.refuse_if_replica()
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._retirement.restart)
             with self._handover:
                 held = self._held
-            if held:
-                yield held
-                return
-        with contextlib.closing(find_writer(self._folder, self.settings, log.warning)) as writer:
-            yield writer
+            yield held or stack.enter_context(contextlib.closing(find_writer(self._folder, self.settings, log.warning)))
 
     def serve_writes(self, host: str, port: int) -> str:
         """Becomes the writer until closed, and tells other commands to send their writes here. Returns the token.
@@ -192,7 +231,6 @@ class Store(Collection):
 
         self._folder.prepare(self.settings.base)
         self._handover.acquire()
-        self._serving = True
         if lock := self._folder.try_lock():
             lock.close()
         if lock or self._folder.server_file.exists():
@@ -227,11 +265,15 @@ class Store(Collection):
             raise UsageError(f"the kind must be one of {', '.join(KINDS)}, and the number of jobs 1 or more")
         with self._writer() as writer:
             generation, lease = self._folder.lease()
-            with lease:
+            with lease, Stage(self._folder) as stage:
                 graph = ox.Store.read_only(str(generation / "graph"))
 
                 def is_filed(digest: str, way: str) -> bool:
                     return source_mark(self.base, digest, way) in graph
+
+                def deliver(delivery: Delivery) -> None:
+                    writer.file(encoded := msgspec.json.encode(delivery))
+                    stage.release(named_pictures.in_json(encoded.decode()))
 
                 return Ingestion(
                     self._folder,
@@ -239,8 +281,8 @@ class Store(Collection):
                     kind,
                     jobs or cores(),
                     is_filed,
-                    self._folder.keep_image,
-                    lambda delivery: writer.file(msgspec.json.encode(delivery)),
+                    stage.keep,
+                    deliver,
                     progress,
                     cluster=cluster,
                 ).run(several(paths))
@@ -279,9 +321,9 @@ class Store(Collection):
         base: str | None = None,
     ) -> bool:
         path = Path(file)
-        with tempfile.TemporaryDirectory() as scratch:
+        with contextlib.ExitStack() as stack:
             if (media_type := exchange.media_type_of(path, media_type)) == exchange.ZIP:
-                path = exchange.unpack_export(path, self._folder, Path(scratch), self.settings.archive_expansion)
+                path = exchange.unpack_export(path, self._folder, stack, self.settings.archive_expansion)
                 media_type = exchange.media_type_of(path, None)
             with self._writer() as writer:
                 return writer.load(path, media_type, base or self.base, graph, replace)
@@ -289,3 +331,28 @@ class Store(Collection):
     def drop_graph(self, graph: str) -> None:
         with self._writer() as writer:
             writer.drop(graph)
+
+    # Keeping
+
+    def _require_generation(self) -> None:
+        if self.base and not self._folder.exists():  # its first writer has only just begun
+            with self._writer():
+                pass
+
+    def backup(self, folder: Location) -> Checkup:
+        """Copies the store as it is now, less its token, to a new folder or over an earlier backup of it."""
+        self._require_generation()
+        return backups.back_up(self.path, Path(folder).expanduser().resolve())
+
+    def restore(self, backup: Location) -> Checkup:
+        """Makes this store, whose folder must be new or empty, from a backup, and checks it."""
+        backups.restore(Path(backup).expanduser().resolve(), self.path)
+        self.settings = load_settings(self.path, self._given)
+        return self.check()
+
+    def check(self) -> Checkup:
+        """Verifies the graph, the pictures and the indexes, repairs the caches, and sweeps what crashes have left."""
+        from kg_pir.checking import check  # with Pillow
+
+        self._require_generation()
+        return check(self._folder, self.run)

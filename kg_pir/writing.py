@@ -3,6 +3,7 @@
 import contextlib
 import json
 import secrets
+import shutil
 import threading
 import time
 from collections.abc import Callable
@@ -17,9 +18,10 @@ from kg_pir.graph.folder import Folder
 from kg_pir.invitations import server_url
 from kg_pir.processes import Limits, Worker
 from kg_pir.query.request import Request
+from kg_pir.scratch import sweep_scratch
 from kg_pir.settings import Settings
 from kg_pir.tasks import Task
-from kg_pir.writer import write
+from kg_pir.writer import recover, write
 
 # Seconds between tries at the lock.
 RETRY_INTERVAL = 0.2
@@ -32,15 +34,23 @@ class OwnWriter:
         self._folder, self._lock, self._settings = folder, lock, settings
         self._worker, self._turn = Worker([lock.fileno()]), threading.Lock()
         folder.server_file.unlink(missing_ok=True)
-        if not folder.exists():
-            self._call(None, "create")
+        shutil.rmtree(folder.links, ignore_errors=True)
+        try:
+            if not folder.exists():
+                self._call(None, "create")
+        except BaseException:
+            self.close()
+            raise
 
     def _call(self, limits: Limits | None, method: str, *arguments: object) -> Any:
         with self._turn:
             return self._worker.call(limits, write, self._folder.path, method, *arguments)
 
     def file(self, delivery: bytes) -> None:
-        self._call(None, "file", delivery, self._settings)
+        # A document that hangs the writer must not hang the ingest, but limits lowered for updates are not meant here.
+        own, usual = Limits.of("update", self._settings), Limits.of("update", Settings())
+        limits = Limits(own.name, max(own.seconds, usual.seconds), max(own.megabytes, usual.megabytes))
+        self._call(limits, "file", delivery, self._settings)
 
     def run(self, task: Task) -> Any:
         return self._call(None, "run", task, self._settings)
@@ -55,9 +65,13 @@ class OwnWriter:
         self._call(None, "drop", graph)
 
     def close(self) -> None:
-        self._worker.stop()
-        self._folder.server_file.unlink(missing_ok=True)
-        self._lock.close()
+        self._worker.close()
+        if self._lock.closed:
+            return
+        with self._lock, contextlib.suppress(errors.StoreError, OSError):  # the next writer tries again, and tells
+            self._folder.server_file.unlink(missing_ok=True)
+            recover(self._folder)
+            sweep_scratch(self._folder.path)
 
 
 class ServersWriter:
@@ -102,7 +116,6 @@ def find_writer(
 ) -> OwnWriter | ServersWriter:
     """Takes the lock, finds the server that has it, or waits."""
     folder.prepare(settings.base)
-    folder.base()
     waiting = False
     while not (lock := folder.try_lock()):
         with contextlib.suppress(FileNotFoundError):

@@ -2,19 +2,33 @@
 
 import contextlib
 import fcntl
-import json
 import os
+import re
 import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
+
+import msgspec
 
 from kg_pir.errors import StoreError
 from kg_pir.model import Picture
+from kg_pir.scratch import Scratch
 
 FORMAT = 1
+# Locks and logs, which are no part of what a generation holds.
+_PASSING = shutil.ignore_patterns("*.lock", "lease", "LOCK", "LOG*")
+_GENERATION = re.compile(r"\d{12}")
+
+
+class Facts(msgspec.Struct, frozen=True):
+    """What store.json holds."""
+
+    format: int
+    base: str
+    identity: str = ""  # which tells a backup of this store from one of another
+    state: Literal["store", "backup", "restoring"] = "store"
 
 
 def sync(path: Path) -> None:
@@ -25,14 +39,24 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def write_whole(path: Path, data: bytes, mode: int = 0o644) -> None:
-    """Replaces the file at once, so that a reader, or a crash, finds the old content or the new."""
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
-        file.write(data)
-        file.flush()
-        os.fchmod(file.fileno(), mode)
-        os.fsync(file.fileno())
-    Path(file.name).replace(path)
+def write_whole(path: Path, data: bytes, mode: int = 0o644, replace: bool = True) -> None:
+    """Puts the file there at once, so that a reader, or a crash, finds the old content or the new."""
+    with Scratch(path.parent) as scratch:
+        (new := scratch / "new").write_bytes(data)
+        new.chmod(mode)
+        sync(new)
+        if replace:
+            new.replace(path)
+        else:
+            with contextlib.suppress(FileExistsError):
+                path.hardlink_to(new)
+
+
+def files_of(generation: Path) -> Iterator[str]:
+    """As paths within it."""
+    for folder, _, names in os.walk(generation):
+        start = folder[len(str(generation)) + 1 :]
+        yield from (f"{start}/{name}".lstrip("/") for name in set(names) - _PASSING(folder, names))
 
 
 def linked_copy(source: Path, target: Path) -> None:
@@ -42,9 +66,10 @@ def linked_copy(source: Path, target: Path) -> None:
         changes = Path(old).parent.name == "graph" and not old.endswith(".sst")
         (shutil.copyfile if changes else os.link)(old, new)
 
-    shutil.copytree(
-        source, target, copy_function=copy, ignore=shutil.ignore_patterns("*.lock", "lease", "LOCK", "LOG*")
-    )
+    try:
+        shutil.copytree(source, target, copy_function=copy, ignore=_PASSING)
+    except shutil.Error as error:  # which lists every file
+        raise OSError(error.args[0][0][2]) from None
 
 
 class Folder:
@@ -52,49 +77,80 @@ class Folder:
         self.path = path
         self.generations = path / "generations"
         self.work = path / "work"
+        self.links = path / "handed-over"
         self.server_file = path / "server.json"
 
-    def exists(self) -> bool:
-        return (self.path / "current").is_file()
+    def _numbered(self) -> list[Path]:
+        """The generations, the oldest first."""
+        return sorted(path for path in self.generations.glob("*") if _GENERATION.fullmatch(path.name))
 
-    def prepare(self, base: str) -> None:
-        """Makes the folder a store, unless it is one."""
-        if (self.path / "store.json").is_file():
+    def exists(self) -> bool:
+        """Whether anything was ever published. A store that has lost `current` must not pass for a new one."""
+        return (self.path / "current").is_file() or (
+            any(int(path.name) > 1 for path in self._numbered()) and self.facts().state == "store"
+        )
+
+    def is_prepared(self) -> bool:
+        return (self.path / "store.json").is_file()
+
+    def prepare_as(self, facts: Facts) -> None:
+        """Does nothing unless the folder is new or empty."""
+        if self.path.is_file():
             return
         self.path.mkdir(parents=True, exist_ok=True)
-        if any(
-            entry.name not in ("settings.toml", "lock", "token", "store.json") and entry.name[0] != "."
-            for entry in self.path.iterdir()
-        ):
-            raise StoreError(f"{self.path} holds other files and is no store: name an empty or new folder")
-        write_whole(self.path / "store.json", json.dumps({"format": FORMAT, "base": base}).encode())
+        spared = ("settings.toml", "lock", "token", "lost+found")
+        if all(entry.name in spared or entry.name[0] == "." for entry in self.path.iterdir()):
+            write_whole(self.path / "store.json", msgspec.json.encode(facts), replace=False)
+            sync(self.path)
+            with contextlib.suppress(PermissionError):
+                sync(self.path.parent)
 
-    def base(self) -> str:
-        """The start of the store's IRIs. Raises if this release cannot read the store."""
+    def prepare(self, base: str) -> None:
+        """Makes the folder a store, unless it is one. Raises if it may not be written."""
+        if not self.is_prepared():
+            self.prepare_as(Facts(FORMAT, base, secrets.token_hex(8)))
+        if not self.is_prepared():
+            raise StoreError(f"{self.path} holds other files and is no store: name an empty or new folder")
+        if self.base() and self.facts().state == "backup":
+            raise StoreError(
+                f"{self.path} is a backup, which can only be read: make a store of it with `kg-pir restore`"
+            )
+
+    def facts(self) -> Facts:
+        """Raises if this release cannot read the store."""
         try:
-            facts = json.loads((self.path / "store.json").read_bytes())
-        except FileNotFoundError:
+            facts = msgspec.json.decode((self.path / "store.json").read_bytes().removeprefix(b"\xef\xbb\xbf"))
+            if (format_ := facts["format"]) > FORMAT:
+                raise StoreError(f"{self.path} has format {format_}, and this release reads {FORMAT}: upgrade kg-pir")
+            return msgspec.convert(facts, Facts)
+        except (FileNotFoundError, NotADirectoryError):
             raise StoreError(
                 f"there is no store at {self.path}: make one with `kg-pir ingest`, or give --store"
             ) from None
-        if facts["format"] > FORMAT:
+        except (msgspec.DecodeError, UnicodeDecodeError, KeyError, TypeError):
             raise StoreError(
-                f"{self.path} has format {facts['format']}, and this release reads {FORMAT}: upgrade kg-pir"
-            )
-        return facts["base"]
+                f"{self.path / 'store.json'} is damaged: restore a backup, or write in it "
+                f'{{"format": {FORMAT}, "base": "the start of the store\'s IRIs"}}'
+            ) from None
+
+    def set_facts(self, facts: Facts) -> None:
+        write_whole(self.path / "store.json", msgspec.json.encode(facts))
+        sync(self.path)
+
+    def base(self) -> str:
+        """The start of the store's IRIs. Raises if the store cannot be read."""
+        if (facts := self.facts()).state == "restoring":
+            raise StoreError(f"{self.path} is not yet restored: if `kg-pir restore` has stopped, run it again")
+        return facts.base
 
     def token(self) -> str:
         """The secret that lets its holder write."""
         file = self.path / "token"
         if not file.exists():
-            with (
-                tempfile.NamedTemporaryFile("w", dir=self.path, prefix=".") as new,
-                contextlib.suppress(FileExistsError),
-            ):
-                new.write(secrets.token_urlsafe(32))
-                new.flush()
-                os.link(new.name, file)
-        return file.read_text().strip()
+            write_whole(file, secrets.token_urlsafe(32).encode(), 0o600, replace=False)
+        if not (token := file.read_text().strip()):
+            raise StoreError(f"{file} is empty: delete it, and a new one is made")
+        return token
 
     def try_lock(self) -> IO[bytes] | None:
         """The open lock file, whose holder is the writer, or None if another process has it."""
@@ -107,7 +163,24 @@ class Folder:
         return file
 
     def current(self) -> Path:
-        return self.generations / (self.path / "current").read_text()
+        with contextlib.suppress(FileNotFoundError):
+            if _GENERATION.fullmatch(name := (self.path / "current").read_text(errors="replace").strip()):
+                return self.generations / name
+        raise StoreError(f"{self.path / 'current'} is missing or damaged: run `kg-pir check`")
+
+    def find_current(self) -> bool:
+        """Names the newest whole generation, if `current` names none. True if that was needed."""
+        try:
+            self.current()
+        except StoreError:
+            if not (whole := [path for path in self._numbered() if (path / "lease").exists()]):
+                raise StoreError(f"{self.path} has no generation left: restore the store from a backup") from None
+            write_whole(self.path / "current", whole[-1].name.encode())
+            return True
+        return False
+
+    def next_number(self) -> int:
+        return 1 + (int(self.current().name) if self.exists() else 0)
 
     def lease(self) -> tuple[Path, IO[bytes]]:
         """The newest generation, which is kept on disk until the returned file is closed."""
@@ -123,10 +196,10 @@ class Folder:
                 raise StoreError(f"{generation} is missing: restore the store from a backup")
 
     @contextlib.contextmanager
-    def publishing(self) -> Iterator[Path]:
+    def publishing(self, at_least: int = 0) -> Iterator[Path]:
         """An empty generation to fill. It becomes the current one by a single rename."""
         self.generations.mkdir(exist_ok=True)
-        generation = self.generations / f"{1 + (int(self.current().name) if self.exists() else 0):012}"
+        generation = self.generations / f"{max(at_least, self.next_number()):012}"
         shutil.rmtree(generation, ignore_errors=True)
         generation.mkdir()
         yield generation
@@ -135,18 +208,32 @@ class Folder:
             sync(folder)
         write_whole(self.path / "current", generation.name.encode())
         sync(self.path)
-        self._sweep(generation)
+        self.sweep()
 
-    def _sweep(self, kept: Path) -> None:
-        for old in set(self.generations.iterdir()) - {kept}:
-            with contextlib.suppress(BlockingIOError, FileNotFoundError), (old / "lease").open("ab") as lease:
-                fcntl.flock(lease, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                (old / "lease").unlink()
-                shutil.rmtree(old, ignore_errors=True)
+    def sweep(self) -> None:
+        """Deletes the old generations that nobody reads. Any process may."""
+        with contextlib.suppress(StoreError):
+            if not ((current := self.current()) / "lease").exists():  # an old one may then be all that is left
+                return
+            for old in (path for path in self._numbered() if path < current):
+                with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+                    with contextlib.suppress(FileNotFoundError):
+                        fcntl.flock(stack.enter_context((old / "lease").open("r+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+                        (old / "lease").unlink()
+                    shutil.rmtree(old, ignore_errors=True)
+
+    def tidy(self) -> None:
+        """Deletes what was never published. Only for the holder of the lock, between writes."""
+        unpublished = self.next_number()
+        if unpublished > 1 and not (self.current() / "lease").exists():
+            raise StoreError(f"{self.current()} is missing: restore the store from a backup")
+        for path in (self.work, *(path for path in self._numbered() if int(path.name) >= unpublished)):
+            shutil.rmtree(path, ignore_errors=True)
+        self.sweep()
 
     def handed_over(self, name: str) -> Path:
         """Where a command links a file for the server to import."""
-        return self.path / "handed-over" / "".join(filter(str.isalnum, name))
+        return self.links / "".join(filter(str.isalnum, name))
 
     def image(self, digest: str) -> Path:
         return self.path / "images" / digest[:2] / f"{digest}.png"
@@ -159,6 +246,8 @@ class Folder:
             if content and not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 write_whole(path, content)
+                for folder in path.parents[:2]:
+                    sync(folder)
 
     def delete_image(self, digest: str) -> None:
         self.image(digest).unlink(missing_ok=True)

@@ -1,16 +1,56 @@
 """Takes a document out of the graph, with all that was read of it and said of it."""
 
-from pyoxigraph import NamedNode, Store
+from collections.abc import Callable
+
+from pyoxigraph import NamedNode, Quad, Store
 
 from kg_pir.errors import NotFoundError
-from kg_pir.graph import corrections
+from kg_pir.graph import corrections, named_pictures
 from kg_pir.graph.access import belongings, remove_all, resolved, subjects_of, values_of
 from kg_pir.graph.filing import Filing
-from kg_pir.graph.terms import digest_of
-from kg_pir.graph.vocabulary import CORRECTIONS, DEFAULT, PIR, PROVENANCE, RDF
+from kg_pir.graph.vocabulary import CORRECTIONS, DEFAULT, OWL, PIR, PROVENANCE, RDF, RDFS
 from kg_pir.merging import publications
 
 _SHARED = (PIR.applicant, PIR.inventor, PIR.application, PIR.priority, PIR.family, PIR.cites)
+
+
+def unused_pictures(
+    graph: Store, image: Callable[[str], NamedNode], digests: set[str], records: set[NamedNode]
+) -> set[str]:
+    """Those of these pictures that nothing needs any more. Their descriptors are dropped.
+
+    A publication may hold a picture that it does not show. It is looked for in these records, and in those of the
+    documents that show any of the others, such as its sheet.
+    """
+    if not digests:
+        return set()
+    showing = {
+        digest: [
+            quad.subject
+            for link in named_pictures.SHOWING
+            for quad in graph.quads_for_pattern(None, link, image(digest), None)
+        ]
+        for digest in digests
+    }
+    documents = {
+        owner for nodes in showing.values() for node in nodes for owner in values_of(graph, node, PIR.document)
+    }
+    unused = {digest for digest, nodes in showing.items() if not nodes}
+    for record in records.union(*(values_of(graph, document, PIR.record, PROVENANCE) for document in documents)):
+        unused -= named_pictures.in_record(graph, record)
+    for digest in unused:
+        remove_all(graph, graph.quads_for_pattern(image(digest), None, None, PROVENANCE))
+    return unused
+
+
+def _stays(graph: Store, quad: Quad, is_own: bool) -> bool:
+    """Of a node that the document was, or pointed to."""
+    node = quad.subject
+    if is_own:  # others may still cite it
+        return quad.predicate == RDFS.label and bool(subjects_of(graph, PIR.cites, node))
+    if quad.predicate == OWL.sameAs and PIR.Document in values_of(graph, quad.object, RDF.type):
+        return True
+    return any(graph.quads_for_pattern(None, None, node, DEFAULT)) or PIR.Document in values_of(graph, node, RDF.type)
 
 
 def remove_document(graph: Store, filing: Filing, name: NamedNode) -> set[str]:
@@ -20,35 +60,22 @@ def remove_document(graph: Store, filing: Filing, name: NamedNode) -> set[str]:
         raise NotFoundError(f"the store has no document {name.value}")
     own = belongings(graph, document)
     shared = {node for link in _SHARED for node in values_of(graph, document, link) if isinstance(node, NamedNode)}
-    images = {
-        digest_of(image.value)
-        for node in own
-        for link in (PIR.image, PIR.sheetImage)
-        for image in values_of(graph, node, link)
-    }
-    for record in values_of(graph, document, PIR.record, PROVENANCE):
+    shared -= set(own)
+    said = [quad for node in own for quad in graph.quads_for_pattern(node, None, None, DEFAULT)]
+    images, records = named_pictures.in_statements(said), set(values_of(graph, document, PIR.record, PROVENANCE))
+    for record in records:
+        images |= named_pictures.in_record(graph, record)
         earlier, key = filing.readings(record), document.value.rpartition("/")[2]
         gone = [reading for one in publications(earlier) if one.key == key for reading in one.readings]
         kept = [reading for reading in earlier if reading not in gone]
-        for node, correction, _ in corrections.of_record(graph, record):
+        for node, _, _ in corrections.of_record(graph, record):
             if not kept or not set(own).isdisjoint(values_of(graph, node, PIR.corrects, CORRECTIONS)):
-                images |= {figure.image for figure in correction.figures}
                 corrections.forget(graph, [node])
-        filing.keep(record, earlier, kept)
+        filing.keep(record, gone, [])  # their files are unmarked, even one that also gave a reading that is kept
+        filing.keep(record, [], kept)
         filing.restate(record, kept)
-        images = (images | {image for reading in gone for image in reading.images}) - {
-            image for reading in kept for image in reading.images
-        }
     for node in [*own, *shared]:
-        if node not in shared or not (
-            any(graph.quads_for_pattern(None, None, node, DEFAULT)) or PIR.Document in values_of(graph, node, RDF.type)
-        ):
-            remove_all(graph, graph.quads_for_pattern(node, None, None, DEFAULT))
-            filing.touched.add(node)
-    unused = set()
-    for digest in images:
-        image = filing.image(digest)
-        if not (subjects_of(graph, PIR.image, image) or subjects_of(graph, PIR.sheetImage, image)):
-            remove_all(graph, graph.quads_for_pattern(image, None, None, PROVENANCE))
-            unused.add(digest)
-    return unused
+        quads = graph.quads_for_pattern(node, None, None, DEFAULT)
+        remove_all(graph, (quad for quad in quads if not _stays(graph, quad, node not in shared)))
+        filing.touched.add(node)
+    return unused_pictures(graph, filing.image, images, records)

@@ -4,6 +4,7 @@ A write marks rows dead and adds a segment, and segments of like size are merged
 its own size.
 """
 
+import contextlib
 import json
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from kg_pir.descriptors.versions import Version
+from kg_pir.errors import StoreError
 from kg_pir.graph.folder import sync, write_whole
 from kg_pir.indexes.keys import keys_of, runs
 
@@ -30,6 +32,14 @@ class Row(NamedTuple):
 def places(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """Every place at which one of the keys stands."""
     return runs(np.searchsorted(sorted_keys, keys), np.searchsorted(sorted_keys, keys, "right"))
+
+
+@contextlib.contextmanager
+def opening(index: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, KeyError, TypeError, EOFError) as error:
+        raise StoreError(f"the index {index.name} cannot be opened ({error}): `kg-pir check` makes it anew") from None
 
 
 def _save(folder: Path, **arrays: np.ndarray) -> str:
@@ -104,10 +114,9 @@ class Index(Generic[S]):
 
     def __init__(self, folder: Path, version: Version, kind: type[S]) -> None:
         self.folder, self.version, self._kind = folder, version, kind
-        manifest = folder / "manifest.json"
-        self.segments = (
-            [kind(folder, *names) for names in json.loads(manifest.read_bytes())] if manifest.exists() else []
-        )
+        with opening(folder):
+            listed = json.loads((folder / "manifest.json").read_bytes()) if folder.exists() else []
+            self.segments = [kind(folder, *names) for names in listed]
 
     @property
     def size(self) -> int:

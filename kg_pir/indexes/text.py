@@ -1,6 +1,6 @@
 """The inverted index: one tantivy document for each literal of a searchable property."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from tantivy import Occur, Query
 
 from kg_pir.graph.vocabulary import DCTERMS, PIR, RDFS, SKOS
 from kg_pir.indexes.keys import Hits, keys_of
+from kg_pir.indexes.segments import opening
 from kg_pir.words import OTHER, STEMMERS, WHOLE, analyser, form_of, prepared
 
 # The searchable properties, and the name of each in the index.
@@ -44,18 +45,34 @@ def schema() -> tantivy.Schema:
 
 class TextIndex:
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._index = tantivy.Index(schema(), str(folder))
-        self._index.config_reader("manual")
+        # Beside other indexes a new one would be empty, and find nothing.
+        is_new = not any(folder.parent.glob("*/manifest.json"))
+        with opening(folder):
+            if is_new:
+                folder.mkdir(parents=True, exist_ok=True)
+            elif not (folder / "meta.json").exists():
+                raise FileNotFoundError("it is missing")
+            self._index = tantivy.Index(schema(), str(folder))
+            self._index.config_reader("manual")
         for form in (*STEMMERS, OTHER, WHOLE):
             self._index.register_tokenizer(form, analyser(form))
         self.searcher = self._index.searcher()
+
+    def entries(self) -> Iterator[tuple[int, int]]:
+        """The keys of the subject and the literal of each text."""
+        return ((key, literal) for key, literal, _ in Matches(self.searcher, Query.all_query()).literals())
 
     def holds_any(self, keys: np.ndarray) -> bool:
         return bool(self.searcher.search(_among(keys), 1).hits)
 
     def replace(self, keys: np.ndarray | None, texts: Iterable[tuple[str, NamedNode, Literal]]) -> None:
         """Drops the subjects with these keys, or all if there are none given, and adds (subject, property, text)."""
+        try:
+            self._write(keys, texts)
+        except ValueError as error:  # as which tantivy reports a full disk too
+            raise OSError(f"the text index: {error}") from None
+
+    def _write(self, keys: np.ndarray | None, texts: Iterable[tuple[str, NamedNode, Literal]]) -> None:
         writer = self._index.writer(REBUILD_HEAP if keys is None else HEAP, 1)
         if keys is None:
             writer.delete_all_documents()
@@ -69,7 +86,11 @@ class TextIndex:
             document.add_bytes("subject", subject.encode())
             for form in (form_of(literal.language), WHOLE):
                 document.add_text(f"{name}_{form}", prepared(literal.value, form))
-            writer.add_document(document)
+            try:
+                writer.add_document(document)
+            except ValueError:
+                writer.commit()  # raises what the writer's thread has died of
+                raise
         writer.commit()
         writer.wait_merging_threads()
         self._index.reload()
