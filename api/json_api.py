@@ -18,7 +18,7 @@ from .jobs import saved
 from .replies import flag, json_reply, number, required
 
 # The terms of a search that a request may give. `image` is not one, since it names a file of this machine.
-_REPEATED = ("figure", "like", "unlike")
+_REPEATED = ("figure", "like", "unlike", "step")
 _TERMS = (
     *_REPEATED,
     "region",
@@ -30,7 +30,13 @@ _TERMS = (
     "category",
     "document",
     "applicant",
+    "substructure",
+    "molecule",
     "ipc",
+    "nice",
+    "vienna",
+    "filed_after",
+    "filed_before",
     "after",
     "before",
     "limit",
@@ -95,6 +101,15 @@ def reading(store: Store, access: Access) -> Blueprint:
     @api.get("/figure")
     def figure() -> Response:
         return json_reply(store.figure(required("name")))
+
+    @api.get("/flowchart")
+    def flowchart() -> Response:
+        text = store.flowchart(required("figure"), request.args.get("format", "mermaid"))
+        return Response(text, mimetype="text/plain")
+
+    @api.get("/depiction")
+    def depiction() -> Response:
+        return Response(store.depiction(required("smiles")), mimetype="image/svg+xml")
 
     @api.get("/mentions")
     def mentions() -> Response:

@@ -191,6 +191,23 @@ paths:
       responses:
         "200": {description: The figure, content: {application/json: {schema: {$ref: "#/components/schemas/Figure"}}}}
         default: *error
+  /api/flowchart:
+    get:
+      summary: The flowchart that was read in a figure, as text
+      parameters:
+        - {name: figure, in: query, required: true, schema: *text}
+        - {name: format, in: query, schema: {enum: [mermaid, dot, clef-ip], default: mermaid}}
+      responses:
+        "200": {description: The chart, content: {text/plain: {}}}
+        default: *error
+  /api/depiction:
+    get:
+      summary: A molecule, drawn. It needs the extra chemistry.
+      parameters:
+        - {name: smiles, in: query, required: true, schema: *text}
+      responses:
+        "200": {description: The picture, content: {image/svg+xml: {}}}
+        default: *error
   /api/mentions:
     get:
       summary: The first five paragraphs of the description that hold a numeral of a figure
@@ -494,7 +511,14 @@ components:
         category: *text
         document: *text
         applicant: *text
+        step: {type: array, items: *text, description: "Words in a flowchart's steps, each some time after the last"}
+        substructure: {type: string, description: SMILES or SMARTS}
+        molecule: {type: string, description: "SMILES or InChI, by Tanimoto similarity to which the hits are ranked"}
         ipc: *text
+        nice: *text
+        vienna: *text
+        filed_after: *text
+        filed_before: *text
         after: *text
         before: *text
         limit: {type: integer, minimum: 1, maximum: 100000, default: 25}
@@ -526,7 +550,7 @@ components:
     Hit:
       type: object
       required: [figure, number, label, class, score, caption, image, match, turn, document, title, issued, family, file,
-        same_as, words]
+        identifier, smiles, same_as, words]
       additionalProperties: *maybe
       properties:
         figure: *text
@@ -537,7 +561,7 @@ components:
         words: {type: array, items: *text, description: The words of the caption that matched}
     DocumentSummary:
       type: object
-      required: [iri, number, title, file, issued, filed, priority, family]
+      required: [iri, number, identifier, title, file, issued, filed, priority, family]
       properties: {iri: *text, number: *maybe, title: *maybe, file: *maybe, issued: *maybe, filed: *maybe,
         priority: *maybe, family: *maybe}
     FigureSummary:
@@ -552,8 +576,8 @@ components:
     Document:
       allOf:
         - $ref: "#/components/schemas/DocumentSummary"
-        - required: [abstract, claims, applicants, inventors, ipc, cpc, locarno, figures, sheets, cites, cited_by,
-            relatives]
+        - required: [abstract, claims, applicants, inventors, ipc, cpc, locarno, nice, vienna, figures, sheets, cites,
+            cited_by, relatives]
           properties:
             abstract: *maybe
             claims: *maybe
@@ -562,6 +586,8 @@ components:
             ipc: *texts
             cpc: *texts
             locarno: *texts
+            nice: *texts
+            vienna: *texts
             figures: &figures {type: array, items: {$ref: "#/components/schemas/FigureSummary"}}
             sheets: {type: array, items: {$ref: "#/components/schemas/Sheet"}}
             cites: &others
@@ -574,7 +600,7 @@ components:
       allOf:
         - $ref: "#/components/schemas/FigureSummary"
         - required: [viewpoint, depicts, subject, words, rotation, is_prior_art, cue, concepts, document, parts,
-            paragraphs, refers_to]
+            paragraphs, refers_to, nodes, edges, structure, molecules, strokes]
           properties:
             rotation: {enum: [0, 90, 180, 270]}
             is_prior_art: *flag
@@ -584,6 +610,16 @@ components:
             parts: {type: array, items: {type: object, required: [iri, numeral, name, regions]}}
             paragraphs: {type: array, items: {type: object, required: [iri, position, text]}}
             refers_to: *figures
+            nodes: {type: array, items: {type: object, required: [iri, shape, text, numeral, place]}}
+            edges:
+              type: array
+              description: The source and the target are positions among the nodes, from 0
+              items: {type: object, required: [source, target, text, directed]}
+            structure: {enum: [read, unreadable, pending, null]}
+            molecules:
+              type: array
+              items: {type: object, required: [iri, smiles, inchi, inchi_key, confidence, r_groups]}
+            strokes: {type: array, items: {type: object, required: [iri, type, points, line, circle, polygon]}}
     Class:
       type: object
       required: [iri, name, label, definition, parent, depth, figures, cues, samples]
@@ -614,4 +650,4 @@ components:
                 type: object
                 required: [path, status, number, documents, sheets, figures, problems]
                 properties: {status: {enum: [read, unchanged, partly read, refused, ignored]}, problems: *texts}
-            - {type: object, required: [described, reclassified, problems]}
+            - {type: object, required: [described, recognised, reclassified, problems]}

@@ -41,7 +41,7 @@ def choose(folder: Path, count: int) -> tuple[list[np.ndarray], list[np.ndarray]
         page = pdf.read_page(path, number)
         if prose_lines(Ink(page.grey)) >= FULL_PAGE:
             texts += [page.grey] * (page.scanned and len(texts) < count // 2)
-        elif len(sheets) < count and peruse(page).verdict is Verdict.SHEET:
+        elif len(sheets) < count and peruse(page, Ink(on_white(page.grey))).verdict is Verdict.SHEET:
             sheets.append(page.grey)
         if len(sheets) == count and len(texts) == count // 2:
             break

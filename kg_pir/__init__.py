@@ -17,6 +17,7 @@ from kg_pir.errors import (
 )
 
 if TYPE_CHECKING:
+    from kg_pir.evaluation.charts import evaluate_flowcharts
     from kg_pir.evaluation.running import evaluate
     from kg_pir.graph.vocabulary import EXTENSIONS, PREFIXES
     from kg_pir.query.functions import MEASURES
@@ -34,6 +35,7 @@ _HOMES = {
     "RemoteStore": "remote_store",
     "Outcome": "report",
     "evaluate": "evaluation.running",
+    "evaluate_flowcharts": "evaluation.charts",
     "KINDS": "store",
     "read_task": "tasks",
     "METHODS": "query.likeness",
@@ -66,6 +68,7 @@ __all__ = [
     "StoreError",
     "UsageError",
     "evaluate",
+    "evaluate_flowcharts",
     "invitations",
     "read_task",
 ]

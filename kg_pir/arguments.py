@@ -114,17 +114,26 @@ def _asking(commands: Any) -> None:
         help="and not like this; all three may be repeated",
     )
     search.add_argument("--region", metavar="X,Y,W,H", help="only this detail of the example, in percentages")
-    search.add_argument("--method", help="fused (the default), part, embedding, ahdh, eoac or pen")
+    search.add_argument(
+        "--method", help="fused (the default), part, sketch, strokes, flowchart, embedding, ahdh, eoac or pen"
+    )
     search.add_argument("--own-document", action="store_true", help="keep the example's own document among the hits")
     search.add_argument("--text", metavar="WORDS", help='in the caption; takes "phrases", OR, NOT and trunc*')
     search.add_argument("--part", metavar="WORDS", help="in the name of a numbered part")
     search.add_argument("--concept", metavar="LABEL", help="a concept of a loaded SKOS scheme, or any below it")
     search.add_argument("--class", dest="category", metavar="CLASS", help='such as SectionalView or "block diagram"')
     search.add_argument("--document", metavar="NUMBER", help="of this publication only")
-    search.add_argument("--applicant", metavar="WORDS")
+    search.add_argument("--step", action="append", metavar="WORDS", help="in a flowchart's step; again, in a later one")
+    search.add_argument("--substructure", metavar="SMILES|SMARTS", help="with a molecule that holds this")
+    search.add_argument("--molecule", metavar="SMILES|INCHI", help="ranked by Tanimoto similarity to this")
+    search.add_argument("--applicant", "--owner", metavar="WORDS")
+    search.add_argument("--nice", metavar="CLASSES", help="marks in any of these, such as 9,42")
+    search.add_argument("--vienna", metavar="CODES", help="marks under any of these, such as 26.1")
     search.add_argument("--ipc", metavar="CODE", help="an IPC or CPC code, or the start of one")
     search.add_argument("--after", metavar="DATE", help="published on or after this date")
     search.add_argument("--before", metavar="DATE", help="published before this date")
+    search.add_argument("--filed-after", metavar="DATE")
+    search.add_argument("--filed-before", metavar="DATE")
     search.add_argument("--limit", type=int, default=25, metavar="N", help="default: %(default)s")
     search.add_argument("--show-sparql", action="store_true", help="print the statement instead of running it")
     _formatted(search, RESULT_FORMATS)
@@ -134,6 +143,15 @@ def _asking(commands: Any) -> None:
     query.add_argument("--endpoint", metavar="URL", help="send it there; a token is taken from KG_PIR_TOKEN")
     _formatted(query, RESULT_FORMATS + RDF_FORMATS)
 
+    chart = _command(commands, "flowchart", "asking.flowchart", "Write the flowchart that was read in a figure.")
+    chart.add_argument("figure", metavar="FIGURE", help="such as EP1000000A1:3")
+    chart.add_argument(
+        "--format",
+        type=str.lower,
+        choices=("mermaid", "dot", "clef-ip"),
+        default="mermaid",
+        help="default: %(default)s",
+    )
     update = _command(commands, "update", "asking.update", "Run a SPARQL update on the store.")
     update.add_argument("file", metavar="FILE", help="a file, or -")
 
@@ -156,7 +174,12 @@ def _asking(commands: Any) -> None:
         "--method", type=str.lower, action="append", default=[], help="may be repeated (default: all)"
     )
     evaluate.add_argument("--citations", action="store_true", help="instead of a file, the store's own citations")
-    evaluate.add_argument("--score", type=Path, metavar="RUN", help="measure this TREC run instead of searching")
+    evaluate.add_argument(
+        "--flowcharts", action="store_true", help="FILE is a true chart in the CLEF-IP format, or a folder of them"
+    )
+    evaluate.add_argument(
+        "--score", type=Path, metavar="RUN", help="measure this TREC run, or this folder of charts, and not the store"
+    )
     evaluate.add_argument(
         "--depth", type=int, default=300, metavar="N", help="hits for each topic (default: %(default)s)"
     )

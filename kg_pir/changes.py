@@ -16,13 +16,14 @@ from kg_pir.descriptors.meaning import encoder
 from kg_pir.descriptors.versions import MEANING, VERSIONS
 from kg_pir.errors import NotFoundError, UsageError
 from kg_pir.graph import corrections, extensions, ontology
-from kg_pir.graph.access import resolved, subjects_of, values_of
+from kg_pir.graph.access import held, subjects_of, values_of
 from kg_pir.graph.classifying import Classifier, Move
 from kg_pir.graph.concepts import Thesaurus
 from kg_pir.graph.derived import Descriptors, drop_descriptors, set_descriptors
 from kg_pir.graph.filing import Filing
 from kg_pir.graph.folder import Folder
 from kg_pir.graph.meanings import give_meanings
+from kg_pir.graph.recognising import file_recognitions
 from kg_pir.graph.removal import remove_document
 from kg_pir.graph.steps import classifier_version, record_step
 from kg_pir.graph.terms import bytes_of, source_mark
@@ -78,10 +79,7 @@ class Changes:
         return {"name": name, "moves": moves, "figures_with_concepts": linked}
 
     def _figure(self, name: str) -> NamedNode:
-        figure = resolved(self._graph, iri(name))
-        if not figure or PIR.Figure not in values_of(self._graph, figure, RDF.type):
-            raise NotFoundError(f"the store has no figure {name}")
-        return figure
+        return held(self._graph, iri(name), PIR.Figure)
 
     def _correct(self, task: tasks.Correct) -> dict[str, str]:
         from kg_pir.recutting import Corrector  # with the image libraries
@@ -153,5 +151,8 @@ class Changes:
             case tasks.SetDescriptors():
                 self._touch(figures := set_descriptors(self._graph, task.descriptors))
                 return len(self._classify(figures))
+            case tasks.SetRecognitions():
+                file_recognitions(self._graph, filing := self._filing({}), task.recognitions)
+                return self._finish(filing)
             case tasks.Rebuild():
                 return self._rebuild(task)

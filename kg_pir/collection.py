@@ -14,7 +14,7 @@ import msgspec
 from kg_pir import naming, records, tasks
 from kg_pir import prior_art as asking
 from kg_pir import search as searching
-from kg_pir.errors import InputError, UsageError
+from kg_pir.errors import InputError, NotFoundError, UsageError
 from kg_pir.query.request import Answer
 from kg_pir.records import Record
 from kg_pir.report import Outcome, Reindexing
@@ -28,6 +28,10 @@ Location = str | os.PathLike[str]
 Progress = Callable[[float, str], None]  # of the share done, and a file's name
 # Figures over which facets are counted: the best of a search by example, and the first of any other.
 FACETED_BY_EXAMPLE, FACETED = 200, 1000
+
+
+# Terms that may be given as dates or numbers too.
+_TEXTS = ("after", "before", "filed_after", "filed_before", "date", "nice", "vienna")
 
 
 def unseen(share: float, name: str) -> None:
@@ -47,7 +51,7 @@ def content_of(file: bytes | Location) -> bytes:
 
 def _converted(terms: dict[str, Any], kind: type[T]) -> T:
     given = {name: value for name, value in terms.items() if value not in (None, "")}
-    given |= {name: str(given[name]) for name in ("after", "before", "date") if name in given}
+    given |= {name: str(given[name]) for name in _TEXTS if name in given}
     try:
         return msgspec.convert(given, kind, strict=False)
     except msgspec.ValidationError as error:
@@ -167,6 +171,21 @@ class Collection(ABC):
     def mentions(self, figure: str, numeral: str) -> list[Record]:
         return records.mentions(self.query, self.find(figure), numeral)
 
+    def flowchart(self, figure: str, format: str = "mermaid") -> str:
+        """A figure's chart as text: "clef-ip", "dot" (Graphviz) or "mermaid"."""
+        from kg_pir.flowcharts.formats import FORMATS, written
+
+        if (format := format.lower()) not in FORMATS:
+            raise UsageError(f"a flowchart can be written as {', '.join(FORMATS)}")
+        chart, title = records.flowchart(self.query, self.find(figure))
+        if not chart.nodes:
+            raise NotFoundError(f"no flowchart was read in {figure}")
+        return written(chart, format, title)
+
+    def depiction(self, smiles: str) -> str:
+        """A molecule, drawn as SVG."""
+        return self.run(tasks.DrawMolecule(smiles))
+
     # Searching
 
     def _search(
@@ -183,6 +202,7 @@ class Collection(ABC):
         terms |= {name: find(terms[name]) for name, find in finders.items() if terms.get(name)}
         terms |= {
             "examples": [*map(self.add_query_image, several(image)), *examples(figure)],
+            "step": several(terms.get("step")),
             "like": examples(like),
             "unlike": examples(unlike),
         }
@@ -194,7 +214,8 @@ class Collection(ABC):
 
     def search(self, **terms: Any) -> Rows:
         """Figures by `image` or `figure`, `like`, `unlike`, `text`, `part`, `concept`, `category`, `document`,
-        `applicant`, `ipc`, `after` and `before`."""
+        `step`, `substructure`, `molecule`, `applicant`, `ipc`, `nice`, `vienna`, `after`, `before`, `filed_after` and
+        `filed_before`."""
         return self.query(self.search_statement(**terms))
 
     def search_in_detail(self, **terms: Any) -> Record:

@@ -16,12 +16,16 @@ from kg_pir.errors import InputError
 from kg_pir.model import Document, Figure, Line, Number, Picture, QueryImage, Role, Sheet, Source, Text
 from kg_pir.pictures import figure_picture, sheet_picture, stored
 from kg_pir.readers import image, pdf
+from kg_pir.readers.encoding import decoded
 from kg_pir.readers.front_page import find_number, read_front_page
 from kg_pir.readers.page import Page
 from kg_pir.readers.running_text import language_of, sections
-from kg_pir.sheets.drawing import Cutting, Drawing, read_drawing, read_whole
+from kg_pir.recognisers.recognition import STRUCTURE, recognise_molfile
+from kg_pir.sheets.drawing import Cutting, Drawing, cut_out, read_drawing, read_whole
+from kg_pir.sheets.formulae import find_structures
 from kg_pir.sheets.ink import Ink, on_white
 from kg_pir.sheets.pages import Verdict, choose_sheets, is_continuation, is_front_page, peruse
+from kg_pir.sheets.wording import words_in
 
 # The reader of each kind of file that has pages.
 PAGED = {"pdf": pdf, "image": image}
@@ -38,9 +42,10 @@ class PageReading:
     pictures: dict[str, Picture]  # of the sheet and its figures, by their hashes
     lines: Sequence[Line] = ()
     typeset: bool = False
+    as_text: Sheet | None = None  # the structures on it, should it be a page of text
 
 
-def _figure(cutting: Cutting, digest: str) -> Figure:
+def _figure(cutting: Cutting, digest: str, picture: Picture) -> Figure:
     return Figure(
         region=cutting.region,
         image=digest,
@@ -49,32 +54,47 @@ def _figure(cutting: Cutting, digest: str) -> Figure:
         label_region=cutting.label_region,
         numerals=cutting.numerals,
         words=cutting.words,
+        recognition=picture.recognition,
     )
 
 
-def _reading(verdict: Verdict, page: Page, number: int, drawing: Drawing | None, choice: Choice) -> PageReading:
-    if not drawing or verdict is Verdict.TEXT:
-        return PageReading(verdict, None, {})
-    whole, pictures = (
-        sheet_picture(on_white(page.grey)),
-        [figure_picture(cut.picture, choice) for cut in drawing.cuttings],
-    )
-    figures = tuple(_figure(cut, digest) for cut, (digest, _) in zip(drawing.cuttings, pictures, strict=True))
-    return PageReading(verdict, Sheet(number, drawing.rotation, figures, image=whole[0]), dict([whole, *pictures]))
+def _sheet(ink: Ink, number: int, drawing: Drawing, choice: Choice, kind: str = "") -> tuple[Sheet, dict[str, Picture]]:
+    whole, pictures = sheet_picture(ink.grey), [figure_picture(cut.picture, choice, kind) for cut in drawing.cuttings]
+    figures = tuple(_figure(cut, *picture) for cut, picture in zip(drawing.cuttings, pictures, strict=True))
+    return Sheet(number, drawing.rotation, figures, image=whole[0]), dict([whole, *pictures])
 
 
 def count_pages(kind: str, path: Path) -> int:
     return PAGED[kind].count_pages(path)
 
 
+def _page_of_patent(page: Page, choice: Choice) -> PageReading:
+    perusal = peruse(page, ink := Ink(on_white(page.grey)))
+    reading = PageReading(perusal.verdict, None, {}, perusal.lines, perusal.typeset)
+    if perusal.drawing and perusal.verdict is not Verdict.TEXT:
+        sheet, pictures = _sheet(ink, page.number, perusal.drawing, choice)
+        reading = replace(reading, sheet=sheet, pictures=pictures)
+    if choice.recognises and perusal.verdict is not Verdict.SHEET and (boxes := find_structures(ink)):
+        sheet, pictures = _sheet(ink, page.number, cut_out(ink, boxes), choice, STRUCTURE)
+        reading = replace(reading, as_text=replace(sheet, role=Role.TEXT_PAGE), pictures=reading.pictures | pictures)
+    return reading
+
+
 def read_page(kind: str, path: Path, number: int, uncut: bool, choice: Choice) -> PageReading:
-    page = PAGED[kind].read_page(path, number)
+    page = (image.read_artwork if choice.is_mark and kind == "image" else PAGED[kind].read_page)(path, number)
     if kind == "pdf" and not uncut:
-        perusal = peruse(page)
-        reading = _reading(perusal.verdict, page, number, perusal.drawing, choice)
-        return replace(reading, lines=perusal.lines, typeset=perusal.typeset)
+        return _page_of_patent(page, choice)
     ink = Ink(on_white(page.grey))
-    return _reading(Verdict.SHEET, page, number, read_whole(ink) if uncut else read_drawing(ink), choice)
+    drawing = read_whole(ink) if uncut else read_drawing(ink)
+    if choice.is_mark:
+        drawing = replace(
+            drawing, cuttings=tuple(replace(cut, words=words_in(cut.picture)) for cut in drawing.cuttings)
+        )
+    return PageReading(Verdict.SHEET, *_sheet(ink, number, drawing, choice))
+
+
+def read_molfile(path: Path, number: Number | None) -> list[Document]:
+    return [Document(Source.FILE_NAME, number, structure=recognise_molfile(decoded(path.read_bytes())))]
 
 
 def describe_query_image(data: bytes, choice: Choice) -> QueryImage:
@@ -102,9 +122,11 @@ def _agreed(printed: Number | None, named: Number | None) -> Number | None:
 def assemble(kind: str, name: str, named: Number | None, pages: Sequence[PageReading]) -> Document:
     chosen = choose_sheets([page.verdict for page in pages])
     role = next((role for role, pattern in _ROLES.items() if re.search(pattern, name, re.IGNORECASE)), Role.DRAWINGS)
-    sheets = tuple(
-        replace(page.sheet, role=role) for page, is_sheet in zip(pages, chosen, strict=True) if is_sheet and page.sheet
+    taken = (
+        page.sheet and replace(page.sheet, role=role) if is_sheet else page.as_text
+        for page, is_sheet in zip(pages, chosen, strict=True)
     )
+    sheets = tuple(filter(None, taken))
     texts = [
         page
         for page, is_sheet in zip(pages, chosen, strict=True)

@@ -18,6 +18,7 @@ from kg_pir.words import STEMMERS, stems
 NEAR_IDENTICAL = 0.95
 # Values listed for each facet.
 FACET_VALUES = 12
+_OF_DOCUMENT = ("document", "title", "issued", "family", "file", "identifier")
 _FACETS = {
     "category": "?figure pir:category ?value",
     "applicant": "?document pir:applicant/rdfs:label ?value",
@@ -58,13 +59,15 @@ def _twins(hits: list[Record], embeddings: dict[str, str]) -> dict[str, str]:
 
 def detailed(query: Query, rows: list[Record], text: str | None) -> list[Record]:
     """The rows of a search, one for each figure."""
-    hits = list({row["figure"]: row for row in rows}.values())
-    known = query(f"""SELECT ?figure ?document ?title ?issued ?family ?file ?embedding (LANG(?title) = "en" AS
-    ?english) {{
+    best = {row["figure"]: row for row in reversed(rows)}
+    hits = [best[figure] for figure in dict.fromkeys(row["figure"] for row in rows)]
+    known = query(f"""SELECT ?figure ?document ?title ?issued ?family ?file ?identifier ?embedding
+        (LANG(?title) = "en" AS ?english) {{
         VALUES ?figure {{ {listed(hit["figure"] for hit in hits if hit["figure"][0] != "_")} }} LATERAL {{
         ?figure pir:document ?document
         OPTIONAL {{ ?document dcterms:title ?title }} OPTIONAL {{ ?document dcterms:issued ?issued }}
-        OPTIONAL {{ ?document pir:family ?family }} OPTIONAL {{ ?figure pir:sheet/pir:sourceName ?file }}
+        OPTIONAL {{ ?document pir:family ?family }} OPTIONAL {{ ?document dcterms:identifier ?identifier }}
+        OPTIONAL {{ ?figure pir:sheet|pir:textPage ?page LATERAL {{ ?page pir:sourceName ?file }} }}
         OPTIONAL {{ ?figure pir:embedding ?embedding FILTER(DATATYPE(?embedding) = pir:{EMBEDDING.datatype}
             && REGEX(STR(?embedding), "^[A-Za-z0-9+/]+==$") && STRLEN(STR(?embedding)) =
             {4 * -(-EMBEDDING.length // 3)}) }}
@@ -72,9 +75,9 @@ def detailed(query: Query, rows: list[Record], text: str | None) -> list[Record]
     more = {row["figure"]: row for row in known}
     twins = _twins(hits, {figure: row["embedding"] for figure, row in more.items() if row["embedding"]})
     return [
-        {"match": None, "turn": None}
+        {"match": None, "turn": None, "smiles": None}
         | hit
-        | {name: more.get(hit["figure"], {}).get(name) for name in ("document", "title", "issued", "family", "file")}
+        | {name: more.get(hit["figure"], {}).get(name) for name in _OF_DOCUMENT}
         | {"same_as": twins.get(hit["figure"]), "words": matched_words(str(hit["caption"] or ""), text) if text else []}
         for hit in hits
     ]
@@ -82,7 +85,7 @@ def detailed(query: Query, rows: list[Record], text: str | None) -> list[Record]
 
 def facets(query: Query, matching: str) -> dict[str, Any]:
     """`matching` is a statement that selects ?figure and ?document."""
-    rows = query(matching)
+    rows = list({row["figure"]: row for row in query(matching)}.values())
     figures_of = Counter(row["document"] for row in rows)
     counts = defaultdict[str, Counter[str]](Counter)
     for name, pattern in _FACETS.items():

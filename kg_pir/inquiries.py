@@ -7,12 +7,12 @@ from typing import Any
 from pyoxigraph import Store
 
 from kg_pir import tasks
+from kg_pir.chemistry import depiction
 from kg_pir.descriptors.versions import VERSIONS
-from kg_pir.errors import NotFoundError
-from kg_pir.graph.access import resolved, values_of
+from kg_pir.graph.access import held, values_of
 from kg_pir.graph.ontology import Hierarchy
 from kg_pir.graph.terms import bytes_of
-from kg_pir.graph.vocabulary import DEFAULT, PIR, RDF
+from kg_pir.graph.vocabulary import DEFAULT, PIR
 from kg_pir.indexes.view import View
 from kg_pir.naming import iri
 from kg_pir.query.execution import newest
@@ -33,9 +33,8 @@ def _undescribed(graph: Store, names: list[str]) -> dict[str, list[str]]:
 def _explanation(graph: Store, name: str) -> dict[str, Any]:
     from kg_pir.graph.classifying import Classifier  # spaCy takes a second to load
 
-    classifier, figure = Classifier(graph, Hierarchy(graph)), resolved(graph, iri(name))
-    if PIR.Figure not in (facts := classifier.facts(figure) if figure else {}).get(RDF.type, ()):
-        raise NotFoundError(f"the store has no figure {name}")
+    classifier, figure = Classifier(graph, Hierarchy(graph)), held(graph, iri(name), PIR.Figure)
+    facts = classifier.facts(figure)
     decision, by_hand = classifier.decision(figure, facts), classifier.persons_word(facts) is not None
     return {
         "figure": figure.value,
@@ -69,6 +68,12 @@ def inquire(path: Path, task: tasks.Task, private: QueryImages) -> Any:
             return _about_candidates(newest(path), task, private)
         case tasks.ListUndescribed():
             return _undescribed(graph, task.descriptors)
+        case tasks.ListUnrecognised():
+            from kg_pir.graph.recognising import unread
+
+            return unread(graph)
+        case tasks.DrawMolecule():
+            return depiction(task.smiles)
         case tasks.ExplainClass():
             return _explanation(graph, task.figure)
         case tasks.SuggestCues():

@@ -39,7 +39,7 @@ class Publication:
 
 def stem_of(reading: Document) -> str:
     """What the readings that may be of one publication share: the number less its kind, or else the file's hash."""
-    return reading.number.stem if reading.number else reading.file_hash[:32]
+    return reading.number.stem if reading.number else (reading.about or reading.file_hash)[:32]
 
 
 def _merged(readings: Sequence[Document], number: Number | None) -> Document:
@@ -93,17 +93,30 @@ def placed_sheets(publication: Publication) -> list[list[PlacedSheet]]:
     return [[PlacedSheet(key, sheet, tuple(names[key])) for key, sheet in run.items()] for run in sets.values() if run]
 
 
+def _in_text(pages: Iterable[PlacedSheet]) -> dict[str, PlacedFigure]:
+    """Structures on pages of text have no figure labels."""
+    anchored = (
+        (f"sheet-{page.key}-{position}", page, figure)
+        for page in pages
+        for position, figure in enumerate(page.sheet.figures, 1)
+    )
+    return {anchor: PlacedFigure(anchor, anchor, page, figure) for anchor, page, figure in anchored}
+
+
 def placed_figures(sets: Sequence[Sequence[PlacedSheet]], description: Description) -> list[PlacedFigure]:
     """The figures of a document. One that several sources show is taken from the first."""
     found: dict[str, PlacedFigure] = {}
     described = set(description.captions) or set(description.mentions)
     for run in sets:
         roles = {placed.sheet.role for placed in run}
-        elsewhere = {placed.figure.label for placed in found.values() if placed.sheet.sheet.role is not Role.IN_TEXT}
+        elsewhere = {placed.figure.label for placed in found.values() if placed.sheet.sheet.role < Role.IN_TEXT}
         for role, group in groupby(sorted(run, key=lambda placed: placed.sheet.role), lambda placed: placed.sheet.role):
             if role is Role.FRONT_PAGE and (Role.DRAWINGS in roles or len(sets) > 1):
                 continue
             sheets = list(group)
+            if role is Role.TEXT_PAGE:
+                found |= {} if any(one.sheet.sheet.role >= Role.IN_TEXT for one in found.values()) else _in_text(sheets)
+                continue
             identities = identify(
                 [placed.sheet.figures for placed in sheets], described if role is Role.DRAWINGS else ()
             )

@@ -91,20 +91,6 @@ class Priority:
 
 
 @dataclass(frozen=True)
-class Figure:
-    """One figure as cut from a sheet. Places are percentages of the unturned page."""
-
-    region: Box
-    image: str
-    label: str | None = None
-    label_confidence: float = 0.0
-    label_region: Box | None = None
-    numerals: tuple[Line, ...] = ()
-    words: str = ""
-    rotation: int | None = None  # where a person has set it apart from the sheet's
-
-
-@dataclass(frozen=True)
 class Node:
     """A step of a flowchart, or a block of a diagram. Its place is in percentages of the figure's picture."""
 
@@ -154,12 +140,39 @@ class Stroke:
 
 
 @dataclass(frozen=True)
+class Recognition:
+    """What the recognisers made of a figure's picture, or of a MOL file."""
+
+    chart: Flowchart | None = None
+    molecules: tuple[Molecule, ...] = ()
+    structure: str = ""  # of a chemical structure: read, unreadable or, while the extra is missing, pending
+    molfile: str = ""
+    strokes: tuple[Stroke, ...] = ()
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One figure as cut from a sheet. Places are percentages of the unturned page."""
+
+    region: Box
+    image: str
+    label: str | None = None
+    label_confidence: float = 0.0
+    label_region: Box | None = None
+    numerals: tuple[Line, ...] = ()
+    words: str = ""
+    rotation: int | None = None  # where a person has set it apart from the sheet's
+    recognition: Recognition | None = None
+
+
+@dataclass(frozen=True)
 class Picture:
     """A PNG file, and its thumbnail and descriptors if it is of a figure."""
 
     png: bytes
     thumbnail: bytes = b""
     descriptors: dict[str, bytes] = field(default_factory=dict)
+    recognition: Recognition | None = None
 
 
 @dataclass(frozen=True)
@@ -203,6 +216,7 @@ class Role(IntEnum):
     DRAWINGS = 0
     FRONT_PAGE = 1  # a copy of one of the figures
     IN_TEXT = 2  # a formula or table of the description
+    TEXT_PAGE = 3  # no sheet, but a page of text with structures on it
 
 
 @dataclass(frozen=True)
@@ -252,8 +266,19 @@ class Document:
     cites: tuple[Number, ...] = ()
     sheet_files: tuple[str, ...] = ()  # the image files that an XML file names as its drawings
     sheets: tuple[Sheet, ...] = ()
+    structure: Recognition | None = None  # of a MOL file, which goes with the image of the same name
     is_trademark: bool = False
+    about: str = ""  # of a row in a table of marks: the hash of the image file that it describes
+    identifier: str = ""  # a mark's number in its register
+    nice: tuple[str, ...] = ()
+    vienna: tuple[str, ...] = ()
     release: str = ""  # of the program that read it
+
+    @property
+    def awaits_chemistry(self) -> bool:
+        """Whether it has a structure that nothing was installed to read."""
+        found = [self.structure, *(figure.recognition for sheet in self.sheets for figure in sheet.figures)]
+        return any(one and one.structure == "pending" for one in found)
 
     @property
     def images(self) -> set[str]:

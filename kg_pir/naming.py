@@ -51,6 +51,24 @@ def find(query: Query, name: str) -> str:
     if is_iri(name):
         rows = query(f"SELECT ?now {{ {iri(name)} owl:sameAs ?now FILTER NOT EXISTS {{ {iri(name)} a [] }} }}")
         return rows[0]["now"] if rows else name
+    try:
+        return _by_number(query, name)
+    except (NotFoundError, UsageError):
+        if found := _by_mark(query, name):
+            return found
+        raise
+
+
+def _by_mark(query: Query, name: str) -> str | None:
+    """A mark has no publication number, and goes by its number in the register or by its file's name."""
+    rows = query(f"""SELECT DISTINCT ?document {{ ?document dcterms:identifier|pir:sourceName {Literal(name)}
+        LATERAL {{ ?document a pir:Document }} FILTER NOT EXISTS {{ ?document pir:number [] }} }} LIMIT 2""")
+    if len(rows) > 1:
+        raise UsageError(f"several documents go by {name}: give the IRI of one")
+    return rows[0]["document"] if rows else None
+
+
+def _by_number(query: Query, name: str) -> str:
     parsed, label = split_figure_name(name)
     spellings, number = " ".join(f'"{parsed.stem}{kind}"' for kind in _KINDS), str(parsed)
     rows = query(f"SELECT * {{ VALUES ?number {{ {spellings} }} LATERAL {{ ?document pir:number ?number }} }}")

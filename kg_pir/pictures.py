@@ -9,8 +9,10 @@ import numpy as np
 from kg_pir.descriptors.choice import Choice
 from kg_pir.descriptors.describe import describe
 from kg_pir.descriptors.scaling import fitted
+from kg_pir.descriptors.versions import STROKES
 from kg_pir.errors import InputError
-from kg_pir.model import Picture
+from kg_pir.model import Picture, Recognition
+from kg_pir.recognisers.recognition import MARK, recognise
 from kg_pir.sheets.ink import INK_LEVEL
 
 # Pixels. Stored figures are no longer than this, which keeps the smallest numerals legible.
@@ -46,10 +48,12 @@ def _named(picture: Picture) -> tuple[str, Picture]:
     return hashlib.sha256(picture.png).hexdigest(), picture
 
 
-def figure_picture(picture: np.ndarray, choice: Choice) -> tuple[str, Picture]:
-    """With its hash."""
+def figure_picture(picture: np.ndarray, choice: Choice, kind: str = "") -> tuple[str, Picture]:
+    """With its hash. `kind` names the recogniser to use, where that is known."""
     kept = stored(picture)
-    return _named(Picture(_png(kept), _thumbnail(kept), describe(kept, choice)))
+    descriptors = describe(kept, choice)
+    recognition = recognise(kept, descriptors, MARK if choice.is_mark else kind) if choice.recognises else None
+    return _named(Picture(_png(kept), _thumbnail(kept), descriptors, recognition))
 
 
 def sheet_picture(grey: np.ndarray) -> tuple[str, Picture]:
@@ -65,6 +69,11 @@ def loaded(path: Path) -> np.ndarray:
 
 def describe_file(path: Path, choice: Choice) -> dict[str, bytes]:
     return describe(loaded(path), choice)
+
+
+def recognise_file(path: Path, kind: str) -> Recognition | None:
+    picture = loaded(path)
+    return recognise(picture, describe(picture, Choice((STROKES.name,) * (kind == MARK))), kind)
 
 
 def thumbnail_of_file(path: Path) -> bytes:

@@ -16,8 +16,9 @@ from kg_pir.graph.steps import release
 from kg_pir.merging import stem_of
 from kg_pir.model import Delivery, Document, Picture
 from kg_pir.processes import Limits, Worker
-from kg_pir.readers import fulltext, markup
+from kg_pir.readers import fulltext, markup, register
 from kg_pir.readers.inputs import Input
+from kg_pir.recognisers.recognition import warn_if_lacking
 from kg_pir.remote_files import FetchingWalk, Remote, located, weight_of
 from kg_pir.report import Outcome
 from kg_pir.settings import MEGABYTE, Settings
@@ -86,6 +87,7 @@ class Ingestion:
         self._counter = Worker()  # of its own, or counting a file's pages would wait behind every page in the queue
         self._batch, self._batch_started = Delivery(), time.monotonic()
         self._outcomes: list[Outcome] = []  # of the file of each document in the batch
+        self._warned = False
         self._crew = _crew(settings, jobs, cluster)
 
     @cached_property
@@ -98,8 +100,16 @@ class Ingestion:
         source, crew = job.source, self._crew
         job.digest, job.way = source.digest(), f"{source.name} as {self._kind} {source.number or ''}".strip()
         size = source.path.stat().st_size
+        if source.kind == "table":
+            job.way += f" of {register.images_digest(source.path)}"
         if self._is_filed(job.digest, job.way):
             job.outcome.status = "unchanged"
+        elif source.kind == "table":  # here, where its images are
+            self._take(job, self._counter.call(self._limits, register.read_register, source.path))
+        elif source.kind == "molfile":
+            yield _Step(
+                job, source.weight, crew.submit(extraction.read_molfile, crew.share(source.path), source.number)
+            )
         elif source.kind == "text":
             for block in markup.blocks(source.path, self._settings.document_megabytes * MEGABYTE):
                 yield _Step(job, source.weight * len(block) / size, crew.submit(fulltext.read_block, block), len(block))
@@ -108,13 +118,22 @@ class Ingestion:
             if not count:
                 raise InputError("it has no pages")
             file, uncut = crew.share(source.path), self._kind != "patents"
+            choice = replace(self._choice, recognises=False) if source.has_molfile else self._choice
             for number in range(1, count + 1):
-                task = crew.submit(extraction.read_page, source.kind, file, number, uncut, self._choice)
+                task = crew.submit(extraction.read_page, source.kind, file, number, uncut, choice)
                 yield _Step(job, source.weight / count, task, size // count)
+
+    def _as_asked(self, source: Input, is_named: bool) -> Input:
+        """A mark's name is no publication number, whatever it looks like, and only marks have tables."""
+        if self._kind == "trademarks":
+            return replace(source, number=None)
+        if source.kind == "table":
+            return replace(source, kind=None, problem="a table is read only with --as trademarks" if is_named else None)
+        return source
 
     def _steps(self, paths: Iterable[Path | Remote]) -> Iterator[_Step]:
         walk = FetchingWalk(self._settings.archive_expansion, self._folder.path)
-        for source in (source for path in paths for source in walk.inputs(path)):
+        for source in (self._as_asked(one, one.path == path) for path in paths for one in walk.inputs(path)):
             job = _Job(source, Outcome(source.shown, "read" if source.kind else "ignored"))
             try:
                 if source.problem:
@@ -137,6 +156,7 @@ class Ingestion:
             is_trademark=self._kind == "trademarks",
             release=release(),
         )
+        self._warned = self._warned or (document.awaits_chemistry and warn_if_lacking())
         batch = self._batch.documents
         due = len(batch) >= BATCH_DOCUMENTS or time.monotonic() - self._batch_started > BATCH_SECONDS
         # The files of a package come one after another, and are published together.
@@ -177,7 +197,7 @@ class Ingestion:
         except ClusterError:
             raise
         except KgPirError as error:
-            if job.source.kind != "text":
+            if job.source.kind in extraction.PAGED:
                 job.pages.append(_UNREAD)
             job.outcome.problems.append(f"page {len(job.pages)}: {error}" if len(job.pages) > 1 else str(error))
             job.losses += isinstance(error, WorkerError | LimitError)
@@ -189,8 +209,11 @@ class Ingestion:
                 self._keep_image(digest, picture)
                 job.descriptors[digest] = picture.descriptors
             job.pages.append(replace(result, pictures={}))
-            return
-        for document in result:
+        else:
+            self._take(job, result)
+
+    def _take(self, job: _Job, readings: Iterable[Document | InputError]) -> None:
+        for document in readings:
             if isinstance(document, Document):
                 self._add(job, document)
             else:

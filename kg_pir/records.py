@@ -3,12 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 from urllib.parse import unquote
 
 from kg_pir import labels
+from kg_pir.classification import SCHEMES
+from kg_pir.descriptors.versions import VERSIONS
 from kg_pir.errors import NotFoundError
+from kg_pir.graph.recognitions import chart_of
 from kg_pir.graph.vocabulary import CORRECTIONS, DCTERMS, EXTENSIONS, PIR, RDF, RDFS, SKOS
+from kg_pir.model import Flowchart
 from kg_pir.naming import Query, iri, local_name
 from kg_pir.numbers import natural_order
 
@@ -27,8 +32,14 @@ _FIGURE = {
     "region": PIR.region,
 }
 _SHEET = {"page": PIR.page, "rotation": PIR.rotation, "image": PIR.sheetImage, "file": PIR.sourceName}
+_NODE = {"shape": PIR.shape, "text": PIR.text, "numeral": PIR.numeral, "place": PIR.place}
+_MOLECULE = {"smiles": PIR.smiles, "inchi": PIR.inchi, "inchi_key": PIR.inchiKey, "confidence": PIR.confidence}
+_STROKE = {"type": PIR.strokeType, "points": PIR.points} | {
+    shape: PIR[f"{shape}Confidence"] for shape in ("line", "circle", "polygon")
+}
 _DOCUMENT = {
     "number": PIR.number,
+    "identifier": DCTERMS.identifier,
     "title": DCTERMS.title,
     "file": PIR.sourceName,
     "issued": DCTERMS.issued,
@@ -51,7 +62,7 @@ class Facts:
 
     def load(self, pattern: str) -> None:
         """The pattern binds ?s. English values come first."""
-        skipped = "pir:keypoints, pir:embedding, pir:ahdh, pir:eoac, pir:pen, pir:description"
+        skipped = ", ".join(f"pir:{name}" for name in (*VERSIONS, "description", "molfile"))
         rows = self._query(
             f"SELECT DISTINCT ?s ?p ?o (LANG(?o) AS ?language) {{ {pattern} LATERAL {{ ?s ?p ?o FILTER(?p "
             f"NOT IN ({skipped})) }} }}"
@@ -104,7 +115,7 @@ def _related(query: Query, pattern: str) -> list[Record]:
 
 def document(query: Query, name: str) -> Record:
     facts, node = Facts(query), iri(name)
-    links = "pir:applicant|pir:inventor|pir:ipc|pir:cpc|pir:locarno"
+    links = "|".join(f"pir:{name}" for name in ("applicant", "inventor", *SCHEMES))
     facts.load(f"{{ BIND({node} AS ?s) }} UNION {{ ?s pir:document {node} }} UNION {{ {node} {links} ?s }}")
     if name not in facts.having(PIR.Document):
         raise NotFoundError(f"the store has no document {name}")
@@ -112,7 +123,7 @@ def document(query: Query, name: str) -> Record:
     return facts.record(name, _DOCUMENT | {"abstract": DCTERMS.abstract, "claims": PIR.claims}) | {
         "applicants": facts.names(name, PIR.applicant),
         "inventors": facts.names(name, PIR.inventor),
-        **{scheme: facts.names(name, PIR[scheme], SKOS.notation) for scheme in ("ipc", "cpc", "locarno")},
+        **{scheme: facts.names(name, PIR[scheme], SKOS.notation) for scheme in SCHEMES},
         "figures": _in_order(facts.record(figure, _FIGURE) for figure in facts.having(PIR.Figure)),
         "sheets": sorted(sheets, key=lambda sheet: (natural_order(sheet["file"] or ""), sheet["page"] or 0)),
         "cites": _related(query, f"{node} pir:cites ?other"),
@@ -130,13 +141,28 @@ def documents(query: Query, limit: int, offset: int) -> list[Record]:
     return [facts.record(name, _DOCUMENT) for name in sorted(facts.having(PIR.Document))]
 
 
+def _recognised(facts: Facts, figure: str) -> Record:
+    def pieces(link: Any, fields: dict[str, Any]) -> list[Record]:
+        return [facts.record(piece, fields) for piece in sorted(facts.all(figure, link), key=natural_order)]
+
+    names, chart = chart_of(figure, facts.all)
+    return {
+        "nodes": [facts.record(name, _NODE) for name in names],
+        "edges": list(map(asdict, chart.edges)),
+        "structure": facts.one(figure, PIR.structureStatus),
+        "molecules": [one | {"r_groups": facts.all(one["iri"], PIR.rGroup)} for one in pieces(PIR.molecule, _MOLECULE)],
+        "strokes": pieces(PIR.stroke, _STROKE),
+    }
+
+
 def figure(query: Query, name: str) -> Record:
     facts, node = Facts(query), iri(name)
     links = "pir:document|pir:sheet|pir:part|pir:parse|pir:discussedIn|pir:refersTo|pir:namesConcept"
+    links += "|pir:textPage|pir:node|pir:edge|pir:molecule|pir:stroke"
     facts.load(f"{{ BIND({node} AS ?s) }} UNION {{ {node} {links} ?s }}")
     if name not in facts.having(PIR.Figure):
         raise NotFoundError(f"the store has no figure {name}")
-    owner, sheet = facts.one(name, PIR.document), facts.one(name, PIR.sheet)
+    owner, sheet = facts.one(name, PIR.document), facts.one(name, PIR.sheet) or facts.one(name, PIR.textPage)
     parts = (
         facts.record(part, {"numeral": PIR.numeral, "name": PIR.name}) | {"regions": facts.all(part, PIR.region)}
         for part in facts.all(name, PIR.part)
@@ -156,7 +182,18 @@ def figure(query: Query, name: str) -> Record:
         "parts": sorted(parts, key=lambda part: natural_order(str(part["numeral"]))),
         "paragraphs": sorted(paragraphs, key=lambda paragraph: paragraph["position"] or 0),
         "refers_to": _in_order(facts.record(other, _FIGURE) for other in facts.all(name, PIR.refersTo)),
+        **_recognised(facts, name),
     }
+
+
+def flowchart(query: Query, name: str) -> tuple[Flowchart, str]:
+    """A figure's chart, which may have no nodes, and its title."""
+    facts, node = Facts(query), iri(name)
+    facts.load(f"{{ BIND({node} AS ?s) }} UNION {{ {node} pir:node|pir:edge ?s }}")
+    if name not in facts.having(PIR.Figure):
+        raise NotFoundError(f"{name} is no figure of the store: name one as in EP1000000A1:3")
+    label = facts.one(name, PIR.label)
+    return chart_of(name, facts.all)[1], f"FIG. {label}" if label else ""
 
 
 def mentions(query: Query, figure: str, numeral: str) -> list[Record]:

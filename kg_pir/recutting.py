@@ -1,6 +1,7 @@
 """Turns what a person asks for into a correction, cutting new pictures from the stored sheet where it needs them."""
 
 import re
+from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
@@ -9,13 +10,13 @@ import numpy as np
 from pyoxigraph import NamedNode, Store
 
 from kg_pir import labels, pictures
-from kg_pir.descriptors.choice import choose, kept_names
+from kg_pir.descriptors.choice import Choice, choose, kept_names
 from kg_pir.errors import UsageError
 from kg_pir.graph.access import values_of
 from kg_pir.graph.folder import Folder
 from kg_pir.graph.ontology import Hierarchy
 from kg_pir.graph.terms import digest_of, parse_region
-from kg_pir.graph.vocabulary import PIR
+from kg_pir.graph.vocabulary import PIR, RDF
 from kg_pir.model import Box, Correction, Figure
 from kg_pir.settings import Settings
 from kg_pir.sheets.ink import INK_LEVEL, turn
@@ -36,9 +37,16 @@ class Corrector:
     def __init__(self, graph: Store, folder: Folder, settings: Settings) -> None:
         self._graph, self._folder, self._settings = graph, folder, settings
         self.descriptors: dict[str, dict[str, bytes]] = {}
+        self._is_mark = False
 
     def _value(self, subject: Any, predicate: NamedNode) -> Any:
         return next(iter(values_of(self._graph, subject, predicate)), None)
+
+    def _page(self, figure: NamedNode) -> Any:
+        return self._value(figure, PIR.sheet) or self._value(figure, PIR.textPage)
+
+    def _choice(self) -> Choice:
+        return replace(choose(kept_names(self._settings), self._settings), is_mark=self._is_mark, recognises=True)
 
     def _picture(self, subject: Any, predicate: NamedNode) -> np.ndarray:
         if not (image := self._value(subject, predicate)):
@@ -48,10 +56,10 @@ class Corrector:
     def _figure(self, picture: np.ndarray, region: Box, rotation: int | None, label: str = "") -> Figure:
         if not picture.size or picture.min() > INK_LEVEL:
             raise UsageError("that region of the sheet is blank")
-        digest, kept = pictures.figure_picture(picture, choose(kept_names(self._settings), self._settings))
+        digest, kept = pictures.figure_picture(picture, self._choice())
         self._folder.keep_image(digest, kept)
         self.descriptors[digest] = kept.descriptors
-        return Figure(region, digest, label or None, rotation=rotation)
+        return Figure(region, digest, label or None, rotation=rotation, recognition=kept.recognition)
 
     def _recut(self, task: Correct, figure: NamedNode, sheet: NamedNode, regions: tuple[Box, ...]) -> list[Figure]:
         own, sheets = (
@@ -86,9 +94,7 @@ class Corrector:
 
     def _checked_value(self, task: Correct, figures: list[NamedNode]) -> str:
         count, value = len(task.values), "".join(task.values[:1]).strip()
-        if task.kind == "merge" and (
-            len(figures) < 2 or len({self._value(figure, PIR.sheet) for figure in figures}) > 1
-        ):
+        if task.kind == "merge" and (len(figures) < 2 or len(set(map(self._page, figures))) > 1):
             raise UsageError("a merge takes other figures of the same sheet")
         if task.kind != "merge" and (count < 2 if task.kind == "split" else count != 1):
             raise UsageError("a split takes two regions or more, and other corrections one value")
@@ -102,7 +108,8 @@ class Corrector:
 
     def correction(self, task: Correct, figures: list[NamedNode]) -> Correction:
         value, figure = self._checked_value(task, figures), figures[0]
-        if not (sheet := self._value(figure, PIR.sheet)):
+        self._is_mark = PIR.Trademark in values_of(self._graph, figure, RDF.type)
+        if not (sheet := self._page(figure)):
             if task.kind not in ("class", "caption"):
                 raise UsageError(f"no sheet shows {figure}, so only its class and its caption can be corrected")
             document, _, label = figure.value.rpartition("/document/")[2].partition("/figure/")

@@ -11,7 +11,7 @@ from typing import Any
 
 from kg_pir.errors import InputError
 from kg_pir.numbers import natural_order
-from kg_pir.readers.inputs import PACKAGE_XML, SUFFIXES, Input, Walk, size_of
+from kg_pir.readers.inputs import IMAGE_SUFFIXES, PACKAGE_XML, SUFFIXES, Input, Walk, size_of
 from kg_pir.scratch import Scratch
 
 Entry = dict[str, Any]  # what fsspec says of a file or a folder
@@ -76,7 +76,7 @@ class _Loan:
 
 
 def _is_image(entry: Entry) -> bool:
-    return Path(_name(entry)).suffix.lower() in SUFFIXES - {".pdf", ".xml", ".zip", ".tar", ".tgz", ".gz"}
+    return Path(_name(entry)).suffix.lower() in IMAGE_SUFFIXES
 
 
 class Remote:

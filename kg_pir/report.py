@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from kg_pir.model import Document
+from kg_pir.model import Document, Role
 
 Status = Literal["read", "unchanged", "partly read", "refused", "ignored"]
 
@@ -27,12 +27,12 @@ class Outcome:
     def count(self, document: Document) -> None:
         self.number = self.number or (str(document.number) if document.number else None)
         self.documents += 1
-        self.sheets += len(document.sheets)
+        self.sheets += sum(sheet.role is not Role.TEXT_PAGE for sheet in document.sheets)
         self.figures += sum(len(sheet.figures) for sheet in document.sheets)
 
     def __str__(self) -> str:
         gave = [self.number or "no number" if self.documents == 1 else counted(self.documents, "document")]
-        gave += [counted(self.sheets, "sheet"), counted(self.figures, "figure")] * bool(self.sheets)
+        gave += [counted(self.sheets, "sheet"), counted(self.figures, "figure")] * bool(self.sheets or self.figures)
         problems = list(dict.fromkeys(self.problems))
         causes = "; ".join(problems[:3]) + f"; and {len(problems) - 3} more" * (len(problems) > 3)
         details = "; ".join(filter(None, [", ".join(gave) * bool(self.documents), causes]))
@@ -50,5 +50,6 @@ class Checkup:
 @dataclass
 class Reindexing:
     described: int = 0  # pictures that got new descriptors
+    recognised: int = 0  # figures that got their flowchart, molecules or strokes
     reclassified: int = 0  # figures whose class changed in the last step
     problems: list[str] = field(default_factory=list)

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal, TypeAlias
 import msgspec
 
 from kg_pir.errors import UsageError
+from kg_pir.model import Recognition
 
 CorrectionKind: TypeAlias = Literal["class", "label", "caption", "rotation", "region", "split", "merge"]
 
@@ -48,6 +49,10 @@ class SetDescriptors(Change, frozen=True):
     descriptors: dict[str, dict[str, bytes]]  # by the IRI of a picture, and then by name
 
 
+class SetRecognitions(Change, frozen=True):
+    recognitions: dict[str, Recognition]  # by the IRI of a figure
+
+
 class Rebuild(Change, frozen=True):
     """Drops the descriptors that are not named here, classifies every figure anew, and rebuilds the indexes."""
 
@@ -62,6 +67,15 @@ class Repair(Change, frozen=True):
 
 class ListUndescribed(Task, frozen=True):
     descriptors: list[str]
+
+
+class ListUnrecognised(Task, frozen=True):
+    pass
+
+
+class DrawMolecule(Task, frozen=True):
+    is_light: ClassVar[bool] = True
+    smiles: str
 
 
 class ExplainClass(Task, frozen=True):
@@ -99,7 +113,10 @@ _DECODER = msgspec.json.Decoder(
     | Undo
     | RemoveDocument
     | SetDescriptors
+    | SetRecognitions
     | Rebuild
+    | ListUnrecognised
+    | DrawMolecule
     | ListUndescribed
     | ExplainClass
     | Repair

@@ -320,3 +320,56 @@ def test_a_link_gives_write_access_once_and_an_empty_store_says_what_to_do(brows
                 assert "code" not in page.url
         assert server.call("/api/session", "ffffffff.0.0", "text/plain").status == 403
     assert "no server is running" in cli("open", "--store", tmp_path / "store").stderr
+
+
+def test_a_chart_stands_beside_its_drawing(page):
+    page.get_by_text("Flowcharts", exact=True).click()
+    page.get_by_label("Steps, in order").fill("measure; take the picture")
+    page.keyboard.press("Enter")
+    expect(page.locator(".card")).to_have_count(1)
+    card(page, "1B2:3").locator(".picture").click()
+    expect(page.locator(".chart .node div").nth(1)).to_have_text("IS IT SHARP?")
+    expect(page.locator(".chart .edge")).to_have_count(3)
+    with page.expect_download() as saving:
+        button(page, "Graphviz").click()
+    assert "digraph" in saving.value.path().read_text()
+    page.get_by_role("link", name="Similar charts").click()
+    expect_first(page, "3B2:4")
+
+
+def test_molecules_are_searched_and_shown(page, server):
+    figure = "<https://w3id.org/kg-pir/id/document/US99000002B1/figure/3>"
+    server.update(f"""INSERT DATA {{ {figure} pir:molecule <urn:m> .
+        <urn:m> pir:smiles "Oc1ccccc1" ; pir:confidence 0.4 }}""")
+    page.get_by_text("Chemistry", exact=True).click()
+    page.get_by_label("Holds the substructure").fill("c[OH]")
+    page.keyboard.press("Enter")
+    expect(page.locator(".card .caption")).to_have_text(["Oc1ccccc1"])
+    page.locator(".card .picture").click()
+    expect(page.locator(".molecule")).to_contain_text("doubtful")
+    page.wait_for_function("image => image.naturalWidth", arg=page.locator(".molecule img").element_handle())
+    page.get_by_role("link", name="Similar molecules").click()
+    expect(page.locator(".card .score")).to_have_text(["1.00"])
+
+
+def test_results_follow_each_stroke(page, model):
+    button(page, "Draw").click()
+    box, addresses = page.locator(".sketchpad canvas").bounding_box(), []
+
+    def searched():
+        page.wait_for_url(lambda url: "method=sketch" in url and url not in addresses)
+        addresses.append(page.url)
+        expect(page.locator(".card .score").first).to_be_visible()
+
+    for corners in ([(0.2, 0.2), (0.8, 0.2), (0.8, 0.7), (0.2, 0.7), (0.2, 0.2)], [(0.3, 0.3), (0.7, 0.6)]):
+        for n, (x, y) in enumerate(corners):
+            page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=3)
+            if not n:
+                page.mouse.down()
+        page.mouse.up()
+        searched()
+    page.keyboard.press("Control+z")
+    searched()
+    button(page, "Undo").click()
+    page.wait_for_url(lambda url: "sketch" not in url)
+    expect(button(page, "Undo")).to_be_disabled()

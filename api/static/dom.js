@@ -4,6 +4,14 @@ export function h(name, properties, ...children) {
   const [tag, ...classes] = name.split(".");
   const element = document.createElement(tag || "div");
   element.classList.add(...classes);
+  return furnished(element, properties, children);
+}
+
+// The same, for an element of SVG.
+export const drawn = (tag, properties, ...children) =>
+  furnished(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children);
+
+function furnished(element, properties, children) {
   for (const [key, value] of Object.entries(properties ?? {})) {
     if (value === null || value === undefined || value === false) continue;
     if (key.startsWith("on")) element.addEventListener(key.slice(2), value);

@@ -17,8 +17,8 @@ export const withBox = (name, box) => (box ? name + MARK + regionText(box) : nam
 
 export const remember = (hit) => pictures.set(hit.figure, Promise.resolve(hit.image));
 
-export async function addImage(file) {
-  const { iri } = await call("POST", "api/images", { body: file, type: "application/octet-stream" });
+export async function addImage(file, parameters) {
+  const { iri } = await call("POST", "api/images", { body: file, parameters, type: "application/octet-stream" });
   try {
     const bitmap = await createImageBitmap(file);
     const scale = Math.min(1, PREVIEW_SIDE / Math.max(bitmap.width, bitmap.height));

@@ -9,10 +9,23 @@ export const FILTERS = {
   after: ["Published from", "1990"],
   before: ["and before", "2005"],
   ipc: ["IPC or CPC", "G02B"],
-  applicant: ["Applicant"],
+  applicant: ["Applicant or owner"],
   part: ["Numbered part", "spring"],
   document: ["Document", "EP 1 000 000"],
   concept: ["Concept"],
+  step: ["Steps, in order", "authenticate; encrypt"],
+  substructure: ["Holds the substructure", "c1ccncc1"],
+  molecule: ["Like the molecule", "CC(=O)Nc1ccc(O)cc1"],
+  nice: ["Nice classes", "9, 42"],
+  vienna: ["Vienna codes", "26.1"],
+  filed_after: ["Filed from", "1990"],
+  filed_before: ["Filed before", "2005"],
+};
+// These are folded away until they are used.
+const GROUPS = {
+  Flowcharts: ["step"],
+  Chemistry: ["substructure", "molecule"],
+  "Trademarks and filing": ["nice", "vienna", "filed_after", "filed_before"],
 };
 
 // `change` takes the new values of some parameters.
@@ -25,8 +38,12 @@ export function filters(change) {
         : h("input", { name, placeholder: example && `e.g. ${example}` }),
     ]),
   );
-  const values = () =>
-    Object.fromEntries(Object.entries(controls).map(([name, control]) => [name, control.value.trim()]));
+  const values = () => ({
+    ...Object.fromEntries(Object.entries(controls).map(([name, control]) => [name, control.value.trim()])),
+    step: controls.step.value.split(/;|→|->/).map((words) => words.trim()),
+  });
+  const fields = (names) => names.map((name) => field(FILTERS[name][0], controls[name]));
+  const grouped = Object.values(GROUPS).flat();
   const apply = (event) => {
     event.preventDefault();
     change(values());
@@ -35,7 +52,8 @@ export function filters(change) {
   const form = h(
     "form",
     { onchange: apply, onsubmit: apply },
-    Object.entries(FILTERS).map(([name, [label]]) => field(label, controls[name])),
+    fields(Object.keys(FILTERS).filter((name) => !grouped.includes(name))),
+    Object.entries(GROUPS).map(([title, names]) => h("details", null, h("summary", null, title), fields(names))),
     h("button", { hidden: true }, "Apply"),
   );
   const element = h(
@@ -97,7 +115,8 @@ export function filters(change) {
   return Object.assign(element, {
     values,
     show(parameters) {
-      for (const [name, control] of Object.entries(controls)) control.value = parameters.get(name) ?? "";
+      for (const [name, control] of Object.entries(controls)) control.value = parameters.getAll(name).join("; ");
+      for (const name of grouped) controls[name].closest("details").open ||= parameters.has(name);
       category = parameters.get("category") ?? "";
       drawClasses();
       counts.ariaBusy = true;

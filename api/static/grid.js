@@ -85,7 +85,7 @@ function card(hit, position, twins, context) {
 
 // The caption less its "FIG. 1 is", and from near its first matching word if that would be out of sight.
 function excerpt(hit) {
-  const text = (hit.caption ?? hit.title ?? "").replace(/^Fig\w*\.? ?\w+ (is|shows|illustrates|depicts) /i, "");
+  const text = (hit.smiles ?? hit.caption ?? hit.title ?? "").replace(/^Fig\w*\.? ?\w+ (is|shows|illustrates|depicts) /i, "");
   const first = text.search(anyOf(hit.words));
   return first > 40 ? `…${text.slice(text.indexOf(" ", first - 24) + 1)}` : text;
 }

@@ -15,7 +15,7 @@ export const className = (iri) =>
 
 export const classOptions = (tree) => tree.map((entry) => [entry.iri, "\u2003".repeat(entry.depth) + entry.label]);
 
-export const documentName = (record) => record.number ?? record.file ?? "No number";
+export const documentName = (record) => record.number ?? record.identifier ?? record.file ?? "No number";
 
 export const figureName = (label) => (label ? `Fig. ${label}` : "unlabelled");
 

@@ -65,3 +65,7 @@ def search(store: Store, options: Namespace) -> int:
         print(sparql, end="")
         return 0
     return _ask(store, sparql, options)
+
+
+def flowchart(store: Store, options: Namespace) -> None:
+    print(*map(printing.printable, store.flowchart(options.figure, options.format).splitlines()), sep="\n")

@@ -3,10 +3,12 @@
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
+from statistics import fmean
 
 from kg_pir import printing
 from kg_pir.errors import UsageError
 from kg_pir.evaluation import output, running
+from kg_pir.evaluation.charts import evaluate_flowcharts
 from kg_pir.evaluation.measures import by_tenths
 from kg_pir.store import Store
 
@@ -16,7 +18,16 @@ def check_plot(file: Path | None) -> None:
         raise UsageError("the plot's name must end in .png, .svg or .pdf")
 
 
-def evaluate(store: Store, options: Namespace) -> None:
+def _flowcharts(store: Store, options: Namespace) -> None:
+    if not options.file or options.citations or options.method or options.plot or options.run:
+        raise UsageError("--flowcharts takes a file or a folder of true charts, and besides only --score and --format")
+    with printing.progress_bar() as progress:
+        charts = evaluate_flowcharts(store, options.file, options.score, progress)
+    means = {name: round(fmean(chart[name] for chart in charts), 4) for name in list(charts[0])[1:]}
+    printing.print_records([*charts, {"chart": "mean"} | means], options.format)
+
+
+def _searches(store: Store, options: Namespace) -> None:
     check_plot(options.plot)
     if bool(options.file) == options.citations:
         raise UsageError("give a relevance file, or --citations")
@@ -44,3 +55,7 @@ def evaluate(store: Store, options: Namespace) -> None:
         output.write_plot(evaluations, options.plot)
     if options.run:
         output.write_run(evaluations[0], options.run)
+
+
+def evaluate(store: Store, options: Namespace) -> None:
+    (_flowcharts if options.flowcharts else _searches)(store, options)

@@ -79,7 +79,10 @@ def reindex(store: Store, options: Namespace) -> int:
         report = store.reindex(options.jobs, progress)
     for problem in report.problems:
         print(printing.printable(problem), file=sys.stderr)
-    print(f"{counted(report.described, 'picture')} described anew; the classes and the indexes are up to date")
+    print(
+        f"{counted(report.described, 'picture')} described anew, and {counted(report.recognised, 'figure')} "
+        "recognised; the classes and the indexes are up to date"
+    )
     return SOME_REFUSED if report.problems else 0
 
 

@@ -1,12 +1,12 @@
 """Reads a relevance file: TREC qrels, or a table of files and their groups."""
 
-import csv
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 from kg_pir.errors import InputError
 from kg_pir.readers.encoding import decoded
+from kg_pir.readers.tables import csv_rows
 
 _QREL = re.compile(r"(\S+)\s+(?:Q?\d+\s+)?(\S+)\s+(-?\d+)")
 _NAME_COLUMNS = ("file", "filename", "image", "figure", "document", "name")
@@ -33,7 +33,7 @@ def _from_qrels(lines: dict[int, str]) -> list[Topic]:
 
 def _from_groups(lines: list[str]) -> list[Topic]:
     """Each member of a group is a topic. Where a column names the patent, a topic's own does not count."""
-    header, *rows = csv.reader(lines, delimiter=max(",;\t", key=lines[0].count), skipinitialspace=True)
+    header, *rows = csv_rows("\n".join(lines))
     columns = [name.strip().lower() for name in header]
     if not (key := next((name for name in _NAME_COLUMNS if name in columns), None)):
         raise InputError(f"no column is named {', '.join(_NAME_COLUMNS[:-1])} or {_NAME_COLUMNS[-1]}")

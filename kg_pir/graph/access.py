@@ -5,7 +5,9 @@ from typing import Any
 
 from pyoxigraph import Literal, NamedNode, Quad, Store
 
-from kg_pir.graph.vocabulary import DEFAULT, OWL, PIR, PREFIXES
+from kg_pir.errors import NotFoundError
+from kg_pir.graph.recognitions import PIECES
+from kg_pir.graph.vocabulary import DEFAULT, OWL, PIR, PREFIXES, RDF
 
 # Statements. More are written straight to the graph's files, and not through a transaction.
 BULK = 50_000
@@ -55,9 +57,17 @@ def resolved(graph: Store, node: Any) -> Any:
     return meant
 
 
+def held(graph: Store, name: NamedNode, class_: NamedNode) -> Any:
+    """The document or the figure that this IRI, or alias, names."""
+    node = resolved(graph, name)
+    if not node or Quad(node, RDF.type, class_) not in graph:
+        raise NotFoundError(f"the store has no {class_.value.removeprefix(PIR.iri).lower()} {name.value}")
+    return node
+
+
 def belongings(graph: Store, document: Any) -> list[Any]:
-    """A document, its sheets, figures, paragraphs, parts and parses, and the aliases of them all."""
+    """A document, its sheets, figures, paragraphs, parts, parses and recognitions, and the aliases of them all."""
     found = [document, *subjects_of(graph, PIR.document, document)]
-    for link in (PIR.part, PIR.parse, PIR.word):
+    for link in (PIR.part, PIR.parse, PIR.word, *PIECES):
         found += [node for owner in found for node in values_of(graph, owner, link) if not isinstance(node, Literal)]
     return found + [alias for node in found for alias in subjects_of(graph, OWL.sameAs, node)]

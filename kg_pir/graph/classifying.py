@@ -44,6 +44,17 @@ class Move:
     reason: str
 
 
+def _shown_chemical(facts: dict[NamedNode, list[Any]], hint: Suggestion | None) -> str | None:
+    """Why a figure whose caption does not decide is a chemical structure, whatever it looks like."""
+    if hint and hint.confidence >= CREDIBLE:
+        return None
+    if PIR.molfile in facts:
+        return "it came as a MOL file"
+    if PIR.textPage in facts:
+        return "it was found as a structure on a page of text"
+    return "a molecule was read from it" if PIR.molecule in facts else None
+
+
 class Classifier:
     def __init__(self, graph: Store, hierarchy: Hierarchy) -> None:
         self._graph, self._hierarchy = graph, hierarchy
@@ -96,6 +107,8 @@ class Classifier:
         look = directions(np.frombuffer(value or b"", np.uint8)[None])
         odds = None if not value else classes.probabilities(look)[0]
         decided = self._fused(hint, odds)
+        if reason := _shown_chemical(facts, hint):
+            decided = Decision(PIR.ChemicalStructure.value, DECISIVE, reason)
         if PIR.Trademark in facts.get(RDF.type, ()):
             decided = Decision(PIR.Trademark.value, 1, "it was ingested as a trademark")
         taught = [

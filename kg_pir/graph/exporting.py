@@ -5,8 +5,7 @@ from typing import Any
 
 from pyoxigraph import Literal, NamedNode, Quad, Store
 
-from kg_pir.errors import NotFoundError
-from kg_pir.graph.access import belongings, resolved, subjects_of, values_of
+from kg_pir.graph.access import belongings, held, subjects_of, values_of
 from kg_pir.graph.vocabulary import CORRECTIONS, DCTERMS, DEFAULT, OWL, PIR, PROV, PROVENANCE, RDF, SKOS, Namespace
 
 PATEXPERT = "http://www.patexpert.org/ontologies/"
@@ -33,9 +32,7 @@ _KEPT = {DCTERMS.title, DCTERMS.abstract, DCTERMS.issued, OWL.sameAs}
 
 def of_document(graph: Store, name: NamedNode) -> Iterator[Quad]:
     """With its readings and corrections, so that the store which imports it can go on from there."""
-    document = resolved(graph, name)
-    if not document or PIR.Document not in values_of(graph, document, RDF.type):
-        raise NotFoundError(f"the store has no document {name.value}")
+    document = held(graph, name, PIR.Document)
     subjects = belongings(graph, document)
     subjects += [
         node

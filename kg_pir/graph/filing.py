@@ -10,7 +10,7 @@ from kg_pir.graph import corrections
 from kg_pir.graph.access import remove_all, set_values, values_of
 from kg_pir.graph.derived import Derived, Descriptors
 from kg_pir.graph.families import join_family
-from kg_pir.graph.ledger import Ledger, digests, moves, with_edits
+from kg_pir.graph.ledger import Ledger, digests, moves, shown_now, with_edits
 from kg_pir.graph.meanings import FIELDS
 from kg_pir.graph.statements import Statements
 from kg_pir.graph.steps import record_step, release
@@ -106,9 +106,7 @@ class Filing:
         said = {quad for quad in present if not self._derived.holds(quad)}
         wanted = with_edits(quads, said, old, moved) if old.subjects else set(quads)
         # A relabelled figure leaves its old IRI to the one that the text describes, so that IRI is no alias.
-        self.moved |= moved | {
-            was: anchors[key] for key, was in old.anchors.items() if key.startswith("sheet-") and key in anchors
-        }
+        self.moved |= moved | shown_now(old, anchors)
         corrections.follow(graph, record, self.moved)
         if overruling:
             slot = NamedNode(self.moved.get(overruling[0].value, overruling[0].value)), overruling[1]

@@ -6,18 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
+from pathlib import PurePath
 
 from pyoxigraph import Literal, NamedNode, Quad
 
 from kg_pir import labels
 from kg_pir.captions.extraction import statement_of
 from kg_pir.captions.parsing import parse_caption
-from kg_pir.classification import lineage
+from kg_pir.classification import SCHEMES, places_above
 from kg_pir.correcting import corrected
+from kg_pir.graph.recognitions import statements_of
 from kg_pir.graph.terms import classification_node, decimal_literal, image_node, minted, region_literal
 from kg_pir.graph.vocabulary import DCTERMS, OWL, PIR, RDF, RDFS, SKOS, XSD
 from kg_pir.merging import PlacedFigure, PlacedSheet, Publication, described_labels, placed_figures, placed_sheets
-from kg_pir.model import Caption, Correction, Description
+from kg_pir.model import Caption, Correction, Description, Role
 
 EPO = "http://data.epo.org/linked-data/"
 
@@ -25,7 +27,7 @@ EPO = "http://data.epo.org/linked-data/"
 @lru_cache(maxsize=4096)
 def _places(base: str, scheme: str, code: str) -> tuple[list[NamedNode], list[Quad]]:
     """A code and the places above it, with what is to be said of them."""
-    codes = [code, code[:2]] if scheme == "locarno" else lineage(code)
+    codes = places_above(scheme, code)
     nodes = [classification_node(base, scheme, place) for place in codes]
     quads = [Quad(node, SKOS.broader, above) for node, above in zip(nodes, nodes[1:], strict=False)]  # noqa: RUF007
     for node, place in zip(nodes, codes, strict=True):
@@ -33,6 +35,10 @@ def _places(base: str, scheme: str, code: str) -> tuple[list[NamedNode], list[Qu
         if scheme == "ipc":
             quads.append(Quad(node, SKOS.exactMatch, NamedNode(f"{EPO}def/ipc/{node.value.rpartition('/')[2]}")))
     return nodes, quads
+
+
+def _bare(file_name: str) -> str:
+    return PurePath(file_name).stem.upper()
 
 
 class Statements:
@@ -54,6 +60,9 @@ class Statements:
         # For each thing whose IRI may change, a name that does not.
         self.anchors = {f"file-{reading.file_hash[:12]}": self.node.value for reading in publication.readings}
         self._figures: dict[str, NamedNode] = {}
+        self._molfiles = {
+            _bare(reading.file_name): reading.structure for reading in publication.readings if reading.structure
+        }
         self._bibliography()
         self._links()
         self._drawings()
@@ -71,6 +80,7 @@ class Statements:
         document, node = self._document, self.node
         self._say(node, RDF.type, PIR.Document)
         self._say(node, PIR.sourceName, *(Literal(reading.file_name) for reading in self._publication.readings))
+        self._say(node, DCTERMS.identifier, *[Literal(document.identifier)] * bool(document.identifier))
         if document.number:
             self._say(node, PIR.number, Literal(str(document.number)))
             if document.number.office == "EP" and document.number.kind:
@@ -115,8 +125,8 @@ class Statements:
                 self._link(predicate, minted(base, "application", number), PIR.Application, number)
         for cited in document.cites:
             self._link(PIR.cites, minted(base, "document", str(cited)), None, str(cited))
-        for scheme, codes in (("ipc", document.ipc), ("cpc", document.cpc), ("locarno", document.locarno)):
-            for code in codes:
+        for scheme in SCHEMES:
+            for code in getattr(document, scheme):
                 nodes, quads = _places(base, scheme, code)
                 self._say(self.node, PIR[scheme], *nodes[:1])
                 self._say(self.node, PIR.classifiedUnder, *nodes)
@@ -153,6 +163,9 @@ class Statements:
             )
         for label in unshown:
             self._figure(label, label, [label], "", self._overrides(label))
+        for name, structure in self._molfiles.items():  # those that no image has taken
+            self._figure(name, None, [], "", self._overrides(name))
+            self.own += statements_of(self._under("figure", name), structure, self._words)
 
     def _overrides(self, label: str) -> dict[str, str]:
         """What people said of a figure while no sheet showed it."""
@@ -167,7 +180,7 @@ class Statements:
     def _sheet(self, placed: PlacedSheet) -> None:
         node = self._under("sheet", placed.key)
         self.anchors[f"sheet-{placed.key}"] = node.value
-        self._say(node, RDF.type, PIR.Sheet)
+        self._say(node, RDF.type, PIR.TextPage if placed.sheet.role is Role.TEXT_PAGE else PIR.Sheet)
         self._say(node, PIR.document, self.node)
         self._say(node, PIR.sourceName, *map(Literal, placed.file_names))
         self._say(node, PIR.page, Literal(placed.sheet.page))
@@ -177,7 +190,14 @@ class Statements:
     def _shown(self, placed: PlacedFigure) -> None:
         node, figure = self._under("figure", placed.key), placed.figure
         self.anchors |= dict.fromkeys((placed.anchor, *placed.absorbed), node.value)
-        self._say(node, PIR.sheet, self._under("sheet", placed.sheet.key))
+        page = placed.sheet
+        self._say(
+            node, PIR.textPage if page.sheet.role is Role.TEXT_PAGE else PIR.sheet, self._under("sheet", page.key)
+        )
+        # The office's own file of a structure is better than what can be read from its picture.
+        given = [self._molfiles.pop(name) for name in map(_bare, page.file_names) if name in self._molfiles]
+        if recognition := next(iter(given), figure.recognition):
+            self.own += statements_of(node, recognition, self._words)
         self._say(node, PIR.region, region_literal(figure.region))
         self._say(node, PIR.image, image_node(self._base, figure.image))
         if figure.label:
@@ -213,6 +233,9 @@ class Statements:
         if (caption and caption.prior_art) or re.search(r"(?im)^\W*(prior|related)\s*art\W*$", words):
             self._say(node, PIR.isPriorArt, Literal(True))
         self._say(node, RDF.type, PIR.Figure, *[PIR.Trademark] * self._document.is_trademark)
+        if self._document.is_trademark:
+            names = [" ".join(words.split()), *(title.value for title in self._document.titles)]
+            self._say(node, PIR.subject, *map(self._words, filter(None, names)))
         if "class" in overrides:
             self._say(node, PIR.correctedCategory, NamedNode(overrides["class"]))
         for position in {

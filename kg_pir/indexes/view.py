@@ -15,8 +15,9 @@ from pyoxigraph import Literal, NamedNode, Quad, Store
 from kg_pir.descriptors.versions import ALL_VERSIONS, KEYPOINTS, MEANING, STROKES, VECTORS, VERSIONS
 from kg_pir.graph.terms import bytes_of
 from kg_pir.graph.vocabulary import DEFAULT, PIR, RDF
-from kg_pir.indexes import dossiers
+from kg_pir.indexes import charts, dossiers
 from kg_pir.indexes.keys import keys_of
+from kg_pir.indexes.molecules import FINGERPRINTS, MoleculeIndex, molecule_rows
 from kg_pir.indexes.postings import KeypointIndex
 from kg_pir.indexes.segments import Index, Row
 from kg_pir.indexes.strokes import StrokeIndex
@@ -24,7 +25,9 @@ from kg_pir.indexes.text import PROPERTIES, TextIndex
 from kg_pir.indexes.vectors import TAGGING, VectorIndex, tags_of
 
 # A change to any other property leaves the indexes as they are.
-INDEXED = frozenset([*TAGGING, *PROPERTIES, *dossiers.PROPERTIES, *(PIR[name] for name in VERSIONS)])
+INDEXED = frozenset(
+    [*TAGGING, *PROPERTIES, *dossiers.PROPERTIES, *charts.PROPERTIES, PIR.smiles, *(PIR[name] for name in VERSIONS)]
+)
 
 
 class View:
@@ -48,6 +51,14 @@ class View:
         return StrokeIndex(self.folder / STROKES.datatype)
 
     @cached_property
+    def charts(self) -> VectorIndex:
+        return VectorIndex(self.folder / charts.CHARTS.datatype, charts.CHARTS)
+
+    @cached_property
+    def molecules(self) -> MoleculeIndex:
+        return MoleculeIndex(self.folder / FINGERPRINTS.datatype)
+
+    @cached_property
     def _documents(self) -> dossiers.DossierIndex:
         return dossiers.DossierIndex(self.folder / MEANING.datatype)
 
@@ -57,7 +68,7 @@ class View:
 
     @property
     def _folders(self) -> set[Path]:
-        return {self.folder / version.datatype for version in ALL_VERSIONS.values()}
+        return {self.folder / version.datatype for version in (*ALL_VERSIONS.values(), charts.CHARTS, FINGERPRINTS)}
 
     @property
     def indexes(self) -> dict[str, Index[Any]]:
@@ -90,9 +101,10 @@ class View:
         indexed = self.text.searcher.num_docs + sum(index.size for index in self.vectors.values())
         # Reading a whole property is several times as fast, for each statement, as looking subjects up.
         whole = subjects is None or len(subjects) > max(20_000, indexed)
-        keys = None if whole or subjects is None else keys_of(map(str, subjects))
+        subjects = None if whole or subjects is None else charts.with_owners(self.graph, subjects)
+        keys = None if subjects is None else keys_of(map(str, subjects))
         known = defaultdict(list)
-        for subject in () if whole or subjects is None else subjects:
+        for subject in subjects or ():
             for quad in self.graph.quads_for_pattern(subject, None, None, DEFAULT):
                 known[quad.predicate].append(quad)
 
@@ -122,6 +134,10 @@ class View:
         for name, other in self.indexes.items():
             if name not in VECTORS:
                 other.replace(keys, (Row(str(q.subject), bytes_of(q.object, other.version)) for q in quads(PIR[name])))
+        self.charts.replace(keys, charts.chart_rows(self.graph, {quad.subject for quad in quads(PIR.node)}))
+        self.molecules.replace(
+            keys, molecule_rows((subject, text.value) for subject, _, text in _texts(quads(PIR.smiles)))
+        )
         typed = self.graph.quads_for_pattern(None, RDF.type, PIR.Document, DEFAULT) if whole else known[RDF.type]
         self._documents.replace(
             keys, dossiers.dossier_rows(quads, (q.subject for q in typed if q.object == PIR.Document))

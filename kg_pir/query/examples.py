@@ -10,7 +10,7 @@ from kg_pir.errors import QueryError
 from kg_pir.graph.access import subjects_of, values_of
 from kg_pir.graph.terms import bytes_of, descriptor_literal, parse_region
 from kg_pir.graph.vocabulary import PIR
-from kg_pir.model import Box
+from kg_pir.model import Box, Flowchart
 from kg_pir.query.context import Context
 from kg_pir.query.functions import decoded
 
@@ -23,6 +23,7 @@ class Example:
     figure: str | None = None  # the stored one, in N-Triples form
     region: Box | None = None  # the part of its picture that is meant, in percentages
     uncut: list[Any] | None = None  # of a query image's figures, the first has the whole image's keypoints
+    chart: Flowchart | None = None  # of a query image
 
     def values(self, version: Version) -> list[bytes]:
         return [value for literal in self.literals[version.name] if (value := bytes_of(literal, version))]
@@ -80,5 +81,9 @@ def examples_of(term: Any, context: Context) -> list[Example]:
         return own
     if region:
         raise QueryError(f"{term} has no picture: a region can be of a figure or a query image only")
-    figures = {figure for link in (PIR.sheet, PIR.document) for figure in subjects_of(context.view.graph, link, whole)}
+    figures = {
+        figure
+        for link in (PIR.sheet, PIR.textPage, PIR.document)
+        for figure in subjects_of(context.view.graph, link, whole)
+    }
     return [example for figure in sorted(figures, key=str) for example in described(figure)]

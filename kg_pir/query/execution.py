@@ -29,7 +29,9 @@ from kg_pir.query.request import RESULT_FORMATS, Answer, Request
 from kg_pir.settings import MEGABYTE
 
 # A statement with none of these words uses no extension, whatever its prefixes are.
-MAY_USE_EXTENSIONS = re.compile(r"Distance|Similarity|similarTo|priorArt|query|\\[uU]|kg-pir/ontology#\w|text#\w")
+MAY_USE_EXTENSIONS = re.compile(
+    r"Distance|Similarity|similarTo|priorArt|hasSubstructure|tanimoto|query|\\[uU]|kg-pir/ontology#\w|text#\w"
+)
 _open: tuple[View, IO[bytes]] | None = None
 
 

@@ -1,4 +1,4 @@
-"""The extension functions: a distance and a similarity for each descriptor."""
+"""The extension functions: a distance and a similarity for each descriptor, and those of molecules."""
 
 import base64
 import binascii
@@ -17,6 +17,7 @@ from kg_pir.graph.access import resolved, values_of
 from kg_pir.graph.terms import descriptor_literal
 from kg_pir.graph.vocabulary import PIR
 from kg_pir.query.images import QueryImages
+from kg_pir.query.molecules import MOLECULE_MEASURES, MoleculeMeasure
 from kg_pir.query.tree import BLANK_NODE
 
 # Values that are kept for reuse. The planner tries a candidate before the statement itself comes to it.
@@ -40,11 +41,11 @@ class Measure:
         return -self.value(l1) if self.is_similarity else self.value(l1)
 
 
-MEASURES = {
+MEASURES: dict[NamedNode, Measure | MoleculeMeasure] = {
     PIR[name + ending]: Measure(version, ending == "Similarity")
     for name, version in VECTORS.items()
     for ending in ("Distance", "Similarity")
-}
+} | MOLECULE_MEASURES
 
 
 def decoded(value: Any, version: Version) -> np.ndarray:
@@ -115,8 +116,10 @@ class Functions:
                 least = min(least, int(np.abs(one - other).sum()))
         return least
 
-    def _call(self, measure: Measure, *arguments: Any) -> Literal | None:
+    def _call(self, measure: Measure | MoleculeMeasure, *arguments: Any) -> Literal | None:
         try:
+            if isinstance(measure, MoleculeMeasure):
+                return None if self._error else Literal(measure.call(self._graph, arguments))
             return None if self._error else Literal(measure.value(self._l1(measure.version, arguments)))
         except Exception as error:
             self._error = (

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from kg_pir.graph.vocabulary import OWL, PIR
 from kg_pir.query.functions import MEASURES, Measure
+from kg_pir.query.molecules import MoleculeMeasure
 from kg_pir.query.tree import (
     Bind,
     Element,
@@ -30,10 +31,15 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 class Comparison:
     """A call that compares each figure of a variable with an example. Both are bound in every row."""
 
-    measure: Measure
+    measure: Measure | MoleculeMeasure
     variable: str
     example: str
     all_indexed: bool  # whether every value of the variable has a descriptor
+
+
+def is_test(measure: Measure | MoleculeMeasure) -> bool:
+    """Whether it is true or false of a candidate, which is its first argument."""
+    return isinstance(measure, MoleculeMeasure) and measure.is_test
 
 
 def bare(expression: Expression) -> Expression:
@@ -80,7 +86,7 @@ def comparisons(
             measure, certain = _MEASURES[name], _certain(group)
             described = str(PIR[measure.version.name])
             triples = [element for element in group if isinstance(element, Triple) and is_variable(element.subject)]
-            for candidate, example in ((other, one), (one, other)):
+            for candidate, example in ((other, one), (one, other))[is_test(measure) :]:
                 if is_variable(example) and example not in certain:
                     continue
                 for triple in triples:
@@ -89,7 +95,10 @@ def comparisons(
                 own = {
                     triple.predicate for triple in triples if triple.subject == candidate and triple.predicate[0] == "<"
                 }
-                if own - {str(OWL.sameAs)}:
+                is_molecule = isinstance(measure, MoleculeMeasure) and any(
+                    (triple.predicate, triple.object) == (str(PIR.molecule), candidate) for triple in triples
+                )
+                if own - {str(OWL.sameAs)} or (is_molecule and is_variable(candidate)):
                     yield Comparison(measure, candidate, example, described in own)
 
 
@@ -102,6 +111,7 @@ def ceilings(group: Sequence[Element]) -> Iterator[tuple[Comparison, float]]:
         if len(conjuncts := _split(condition, "&&")) > 1:
             conditions += map(bare, conjuncts)
             continue
+        yield from ((comparison, 0) for comparison in comparisons(condition, group) if is_test(comparison.measure))
         for sign, mirrored in _MIRRORED.items():
             if len(sides := _split(condition, sign)) != 2:
                 continue

@@ -12,6 +12,7 @@ from kg_pir.indexes.postings import Example as Keypoints
 from kg_pir.indexes.postings import Match
 from kg_pir.indexes.vectors import Nearest, Promoted
 from kg_pir.query import fusion
+from kg_pir.query.charts import by_chart
 from kg_pir.query.context import Context
 from kg_pir.query.examples import Example
 from kg_pir.query.functions import Measure
@@ -140,5 +141,6 @@ METHODS: dict[str, Callable[[Likeness], Nearest]] = {
     "fused": Likeness.fused,
     "part": Likeness.part,
     "strokes": Likeness.strokes,
+    "flowchart": lambda search: by_chart(search.context, search.liked, search.unliked, AVERSION),
     **{name: _by(version) for name, version in VECTORS.items()},
 }

@@ -20,6 +20,7 @@ from kg_pir.query import goals, joins, top
 from kg_pir.query.context import Context
 from kg_pir.query.deepening import Patterns
 from kg_pir.query.functions import decoded
+from kg_pir.query.molecules import MoleculeMeasure
 from kg_pir.query.searches import ByExample, TextSearch
 from kg_pir.query.similar import SimilarSearch
 from kg_pir.query.tree import (
@@ -230,6 +231,8 @@ class Planner:
         # With the roles the wrong way round, the "example" is all figures and the "candidate" is one.
         if examples is None or len(examples) > MOST_EXAMPLES // 10:
             return None
+        if isinstance(comparison.measure, MoleculeMeasure):
+            return self._by_fingerprint(comparison.measure, examples)
         try:
             described = [self._context.functions.descriptors(example, version) for example in examples]
             for value in chain.from_iterable(described):
@@ -246,6 +249,25 @@ class Planner:
             examples
         ) == 1 and index.has_one_each
 
+    def _by_fingerprint(self, measure: MoleculeMeasure, examples: list[Any]) -> tuple[Ranking, bool] | None:
+        view = self._context.view
+        ranking = measure.ranking(view.graph, view.molecules, examples[0]) if len(examples) == 1 else None
+        if ranking and not view.molecules.is_complete:
+            self._context.notice("tried every molecule, since some have no fingerprints: `kg-pir reindex` makes them")
+            return None
+        return (ranking, False) if ranking else None
+
+    def _screened(self, ranking: Ranking, variable: str, group: Group) -> Ranking:
+        """Less the molecules that cannot hold the substructures which the group asks for."""
+        for bounded, _ in goals.ceilings(group):
+            if (
+                goals.is_test(bounded.measure)
+                and bounded.variable == variable
+                and (found := self._ranking(bounded, group))
+            ):
+                ranking = ranking.within(found[0].best(found[0].size).keys)
+        return ranking
+
     def _by_goal(self, group: Group, select: Select | None) -> Group | None:
         """The group held to the subjects that can be in the answer, or None if that cannot be proved of any."""
         bounds = list(goals.ceilings(group))
@@ -253,10 +275,11 @@ class Planner:
         if select and wanted:
             descending, key = select.order[0] if select.order else (True, ())
             for comparison in goals.comparisons(key, group, goals.selected_binds(select)):
-                if descending == comparison.measure.is_similarity and (found := self._ranking(comparison, group)):
+                is_ranked = descending == comparison.measure.is_similarity and not goals.is_test(comparison.measure)
+                if is_ranked and (found := self._ranking(comparison, group)):
                     ceiling = min((ceiling for bounded, ceiling in bounds if bounded == comparison), default=math.inf)
                     patterns = Patterns(group, self._texts, comparison.variable, self._context)
-                    ranking, exact = found
+                    ranking, exact = self._screened(found[0], comparison.variable, group), found[1]
                     if (
                         exact
                         and select is self._hoping_for
@@ -277,6 +300,8 @@ class Planner:
         for comparison, ceiling in bounds:
             if found := self._ranking(comparison, group):
                 patterns = Patterns(group, self._texts, comparison.variable, self._context)
+                if select and wanted and not select.order and goals.is_test(comparison.measure):
+                    return patterns.restricted(top.first_subjects(select, patterns, found[0], wanted, ceiling)[0])
                 batches = patterns.batches(found[0], 1000, lambda: 0, ceiling)
                 return patterns.restricted([subject for batch in batches for subject in batch.subjects])
         return None

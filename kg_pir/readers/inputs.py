@@ -13,14 +13,13 @@ from pathlib import Path
 from kg_pir.errors import InputError
 from kg_pir.model import Document, Number
 from kg_pir.numbers import natural_order, number_in_name
-from kg_pir.readers import fulltext
+from kg_pir.readers import fulltext, tables
 from kg_pir.readers.archives import Room, unpack
-from kg_pir.readers.encoding import decoded
+from kg_pir.readers.encoding import decoded, is_svg
 from kg_pir.readers.limits import DEEPEST_ARCHIVE, DEEPEST_FOLDER, check_size
 
-SUFFIXES = frozenset(
-    [".pdf", ".tif", ".tiff", ".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".xml", ".zip", ".tar", ".tgz", ".gz"]
-)
+IMAGE_SUFFIXES = frozenset([".tif", ".tiff", ".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".svg"])
+SUFFIXES = IMAGE_SUFFIXES | {".pdf", ".xml", ".mol", ".zip", ".tar", ".tgz", ".gz"}
 # Bytes. Only a small XML file can be a package's own, and name the images beside it.
 PACKAGE_XML = 20 << 20
 _SIGNATURES = {
@@ -46,9 +45,17 @@ class Input:
     def name(self) -> str:
         return os.fsencode(self.path.name).decode(errors="replace")
 
+    @property
+    def has_molfile(self) -> bool:
+        return any(self.path.with_suffix(suffix).is_file() for suffix in (".MOL", ".mol"))
+
     def digest(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return hash_of(self.path)
+
+
+def hash_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _kind(path: Path) -> str:
@@ -63,9 +70,13 @@ def _kind(path: Path) -> str:
     text = decoded(head).lstrip("\ufeff \r\n\t")
     if re.match(r"(?is)(<\?xml[^>]*>\s*)?<(!doctype )?html", text):
         raise InputError("it is a web page, as left by a failed download")
+    if is_svg(text) or (path.suffix.lower() == ".svg" and text.startswith("<")):
+        return "image"
+    if path.suffix.lower() == ".mol":
+        return "molfile"
     if re.match(r"<|HHHH|PATN\s", text):
         return "text"
-    raise InputError("it is not a PDF, an image, patent XML, APS text or an archive")
+    raise InputError("it is not a PDF, an image, patent XML, APS text, a MOL file or an archive")
 
 
 def _visible(folder: Path) -> list[os.DirEntry[str]]:
@@ -144,6 +155,8 @@ class Walk:
                 yield from self._folder(entry, place)
             elif not path.is_file():
                 raise InputError("it is not a regular file" if path.exists() else "there is no such file or folder")
+            elif path.suffix.lower() in tables.SUFFIXES and not path.name.startswith("~$"):  # which is Excel's lock
+                yield replace(entry, kind="table")
             elif not (asked_for or path.suffix.lower() in SUFFIXES | {".txt", ""}):
                 yield entry
             else:

@@ -5,6 +5,8 @@ from kg_pir.errors import InputError
 GIGABYTE = 1 << 30
 # Bytes. Archives and text are read piece by piece, and a week of USPTO drawings is some tens of gigabytes.
 LARGEST_FILE, LARGEST_PAGED_FILE = 200 * GIGABYTE, 4 * GIGABYTE
+# Bytes. A table is read whole. With its goods and services, a mark takes a few kilobytes.
+LARGEST_TABLE = GIGABYTE
 # An A0 sheet at 600 dpi has 558 million.
 MOST_PIXELS = 600_000_000
 TOO_MANY_PIXELS = f"it has more than the limit of {MOST_PIXELS:,} pixels: scale it down"
@@ -17,7 +19,9 @@ DEEPEST_ELEMENT = 256
 
 
 def check_size(size: int, kind: str) -> None:
-    if size > (largest := LARGEST_FILE if kind in ("archive", "text") else LARGEST_PAGED_FILE):
+    if size > (
+        largest := {"archive": LARGEST_FILE, "text": LARGEST_FILE, "table": LARGEST_TABLE}.get(kind, LARGEST_PAGED_FILE)
+    ):
         raise InputError(f"it is larger than the limit of {largest // GIGABYTE} GB for such a file: split it")
 
 

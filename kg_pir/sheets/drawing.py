@@ -146,6 +146,11 @@ def read_drawing(ink: Ink, typeset: Sequence[Label] = (), pictures: Sequence[Box
     )
 
 
+def cut_out(ink: Ink, boxes: Sequence[Box]) -> Drawing:
+    """Figures whose places on an upright page are known."""
+    return Drawing(0, tuple(Cutting(ink.alone(box.grown(2)), _percent(box, ink)) for box in boxes))
+
+
 def read_whole(ink: Ink) -> Drawing:
     """A sheet that is one uncut figure."""
     left, top, width, height = cv2.boundingRect(ink.mask)

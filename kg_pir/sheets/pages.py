@@ -11,7 +11,7 @@ from kg_pir.model import Line
 from kg_pir.readers.front_page import INID
 from kg_pir.readers.page import Page
 from kg_pir.sheets.drawing import Drawing, read_drawing, typeset_labels
-from kg_pir.sheets.ink import Ink, on_white
+from kg_pir.sheets.ink import Ink
 from kg_pir.sheets.prose import prose_lines, read_layer, read_scan
 
 # Lines of running text. A wordy flowchart has about 15, and a short page of text more.
@@ -81,8 +81,7 @@ def _has_sheet_header(lines: Sequence[Line]) -> bool:
     return bool(_SHEET_HEADER.search(" ".join(line.text for line in lines if line.box.top < 22)))
 
 
-def peruse(page: Page) -> Perusal:
-    ink = Ink(on_white(page.grey))
+def peruse(page: Page, ink: Ink) -> Perusal:
     typeset = not page.scanned and bool(page.words)
     labels = typeset_labels(page.words) if typeset and page.pictures else []
     wordy = typeset and not labels and sum(len(word.text) for word in page.words) > (150 if page.in_drawings else 1200)

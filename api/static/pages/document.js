@@ -66,7 +66,8 @@ function confirmRemoval(record) {
 
 export async function show(main, parameters, signal) {
   const record = await get("document", { name: parameters.get("name") ?? "" }, signal);
-  const codes = (list) => joined(list.map((code) => h("a", { href: link("search", { ipc: code }) }, code)));
+  const codes = (list, filter = "ipc") =>
+    joined(list.map((code) => h("a", { href: link("search", { [filter]: code }) }, code)));
   const sheets = record.sheets.filter((sheet) => sheet.image);
   document.title = `${documentName(record)} · kg-pir`;
   fill(
@@ -103,6 +104,8 @@ export async function show(main, parameters, signal) {
           ["IPC", codes(record.ipc)],
           ["CPC", codes(record.cpc)],
           ["Locarno", record.locarno.join(", ")],
+          ["Nice", codes(record.nice, "nice")],
+          ["Vienna", codes(record.vienna, "vienna")],
           ["File", record.file],
         ]),
         record.abstract && h("p.prose", null, record.abstract),

@@ -16,6 +16,7 @@ import {
   tile,
   turned,
 } from "../names.js";
+import { recognised, STRUCTURES } from "../recognitions.js";
 import { about, get } from "../server.js";
 import { outlined, viewer } from "../viewer.js";
 
@@ -97,7 +98,8 @@ async function comparison(main, figure, parameters) {
   );
   const example = parameters.get("with");
   const source = example && (await pictureOf(example));
-  if (!source) return h(".pictures", null, view);
+  const read = await recognised(figure, view);
+  if (!source) return h(".pictures", null, view, read);
 
   const match = parameters.get("match") && parseRegion(parameters.get("match"));
   const { box } = split(example);
@@ -109,7 +111,7 @@ async function comparison(main, figure, parameters) {
   if (box) query.layer.append(outlined(box));
   view.layer.append(overlay, match ? outlined(match, ".match") : "");
   const pictures = h(".pictures", { "data-mode": "beside" });
-  const modes = Object.entries({ beside: "Side by side", over: "Overlaid", alone: "Alone" }).map(([mode, label]) =>
+  const modes = Object.entries({ beside: "Side by side", over: "Overlaid", alone: "Alone", ...(read && { read: "As read" }) }).map(([mode, label]) =>
     h(
       "label.check",
       null,
@@ -130,6 +132,7 @@ async function comparison(main, figure, parameters) {
     h(".tools.modes", { role: "radiogroup", "aria-label": "Comparison" }, modes, h("span.quiet", null, said)),
     query,
     view,
+    read,
   );
 }
 
@@ -157,7 +160,7 @@ function details(main, figure) {
   return h(
     ".details",
     null,
-    h("p.lead", null, figure.caption ?? h("span.quiet", null, "The text has no caption for this figure.")),
+    h("p.lead", null, figure.caption ?? figure.subject ?? h("span.quiet", null, "The text has no caption for this figure.")),
     facts([
       [
         "Class",
@@ -167,6 +170,7 @@ function details(main, figure) {
           why(figure),
         ],
       ],
+      ["Structure", STRUCTURES[figure.structure]],
       ["Viewpoint", figure.viewpoint],
       ["Depicts", figure.depicts],
       ["Subject", figure.subject !== figure.depicts && figure.subject],
@@ -174,7 +178,7 @@ function details(main, figure) {
       ["Concepts", figure.concepts.join(", ")],
       ["Marked as", figure.is_prior_art && "prior art"],
       ["Published", figure.document?.issued],
-      ["Sheet", sheet],
+      ["Source", sheet],
     ]),
     figure.parts.length > 0 &&
       section(
@@ -212,7 +216,8 @@ export async function show(main, parameters, signal) {
     figure: figure.iri,
     document: owner.iri,
     number: owner.number,
-    file: owner.file,
+    identifier: owner.identifier,
+    file: figure.sheet?.file ?? owner.file,
     title: owner.title,
     issued: owner.issued,
     label: figure.label,
@@ -222,9 +227,10 @@ export async function show(main, parameters, signal) {
   };
   const pictures = figure.image
     ? await comparison(main, figure, parameters)
-    : state("No sheet shows this figure", "The text describes it. Upload the patent's drawings to see it.");
+    : ((await recognised(figure)) ??
+      state("No sheet shows this figure", "The text describes it. Upload the patent's drawings to see it."));
   if (signal.aborted) return;
-  document.title = `${documentName(owner)} ${figureName(figure.label)} · kg-pir`;
+  document.title = `${documentName(hit)} ${figureName(figure.label)} · kg-pir`;
   fill(
     main,
     h(
@@ -236,7 +242,7 @@ export async function show(main, parameters, signal) {
         h(
           "h1",
           null,
-          owner.iri && h("a", { href: link("document", { name: owner.iri }) }, documentName(owner)),
+          owner.iri && h("a", { href: link("document", { name: owner.iri }) }, documentName(hit)),
           " ",
           figureName(figure.label),
           " ",

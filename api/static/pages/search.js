@@ -7,6 +7,7 @@ import { FILTERS, filters } from "../filters.js";
 import { grid } from "../grid.js";
 import { className, link, shortName } from "../names.js";
 import { about, call } from "../server.js";
+import { sketchpad } from "../sketchpad.js";
 import { outlined, viewer } from "../viewer.js";
 
 const PAGE = 60;
@@ -14,6 +15,9 @@ const ROLES = { figure: "Like", like: "Good", unlike: "Bad" };
 const METHODS = {
   fused: "best match",
   part: "detail",
+  sketch: "sketch",
+  strokes: "strokes",
+  flowchart: "flowchart steps",
   embedding: "look only",
   ahdh: "AHDH",
   eoac: "EOAC",
@@ -21,12 +25,18 @@ const METHODS = {
 };
 // These parameters change only how the hits are shown.
 const DISPLAY = ["group", "unfolded", "size"];
+// A drawing on the pad is described for these alone.
+const SKETCH_METHODS = ["sketch", "strokes"];
+
 let page;
+// The query image of what is on the pad, and how often that has changed.
+const sketch = { iri: null, changes: 0 };
 let current = new URLSearchParams();
 
 const hasExample = (parameters) => parameters.has("figure") || parameters.has("like");
 
-function change(changes) {
+// With `inPlace`, the search takes the place of the last one in the history.
+function change(changes, inPlace = false) {
   const next = new URLSearchParams(current);
   for (const [name, values] of Object.entries({ text: page.words.value.trim(), limit: null, ...changes })) {
     next.delete(name);
@@ -35,6 +45,7 @@ function change(changes) {
   if (!hasExample(next)) ["method", "own_document"].forEach((name) => next.delete(name));
   next.sort();
   if (link("search", next) === location.hash) dispatchEvent(new Event("refresh"));
+  else if (inPlace) location.replace(link("search", next));
   else location.hash = link("search", next);
 }
 
@@ -50,6 +61,16 @@ async function searchWith(files) {
   }
   fill(page.notes);
   if (added.length) change({ figure: [...current.getAll("figure"), ...added] });
+}
+
+async function searchWithSketch(png) {
+  const turn = ++sketch.changes;
+  const iri = png && (await addImage(png, { as: "sketch" }).catch((error) => toast(sentence(error.message))));
+  if (turn !== sketch.changes || !page.root.isConnected) return;
+  const [earlier, method] = [sketch.iri, current.get("method")];
+  sessionStorage.removeItem(earlier);
+  sketch.iri = iri;
+  change({ figure: iri, molecule: null, method: SKETCH_METHODS.includes(method) ? method : "sketch" }, !!earlier);
 }
 
 function replaced(role, example, ...others) {
@@ -96,11 +117,11 @@ function build() {
   const words = h("input", {
     type: "search",
     "aria-label": "Words in the caption",
-    placeholder: 'Words in the caption, such as: zoom lens, "gear train", rotat*',
+    placeholder: 'Words in the caption or the mark, such as: zoom lens, "gear train", rotat*',
   });
   const picker = h("input", {
     type: "file",
-    accept: "image/*,.tif,.tiff",
+    accept: "image/*,.tif,.tiff,.svg",
     multiple: true,
     hidden: true,
     "aria-label": "Query images",
@@ -116,6 +137,7 @@ function build() {
     bar: h(".tools"),
     results: h(".results"),
     filters: filters(change),
+    pad: sketchpad(searchWithSketch),
   };
   parts.root = h(
     ".search",
@@ -133,10 +155,18 @@ function build() {
       h("button.primary", null, "Search"),
       button("Add an image…", () => picker.click(), { title: "Or drop or paste one anywhere on this page" }),
       picker,
+      button(
+        "Draw",
+        (event) => {
+          parts.pad.hidden = !parts.pad.hidden;
+          event.target.ariaPressed = !parts.pad.hidden;
+        },
+        { "aria-pressed": "false", title: "Search by a sketch" },
+      ),
       h("a.button", { href: "#search" }, "Clear"),
     ),
     parts.chips,
-    parts.filters,
+    h("aside", null, parts.pad, parts.filters),
     h(".found", null, parts.notes, parts.bar, parts.results),
   );
   return parts;
@@ -154,7 +184,9 @@ function listen(signal) {
   addEventListener(
     "keydown",
     (event) => {
-      if (event.key === "/" && !event.target.closest("input, textarea, select")) page.words.select();
+      const isTyping = event.target.closest("input, textarea, select");
+      if (event.key === "/" && !isTyping) page.words.select();
+      else if (event.key === "z" && (event.ctrlKey || event.metaKey) && !isTyping && !page.pad.hidden) page.pad.undo();
       else if (event.key === "ArrowDown" && event.target === page.words)
         page.results.querySelector(".picture")?.focus();
       else return;
@@ -212,7 +244,7 @@ function toolbar(found, search) {
       choice(
         "By",
         "method",
-        about.methods.map((name) => [name === "fused" ? "" : name, METHODS[name] ?? name]),
+        (sketch.iri ? SKETCH_METHODS : about.methods).map((name) => [name === "fused" ? "" : name, METHODS[name] ?? name]),
       ),
     choice("Group", "group", [
       ["", "no"],
@@ -311,9 +343,15 @@ export async function show(main, parameters, signal) {
   current = parameters;
   page.words.value = parameters.get("text") ?? "";
   page.filters.show(parameters);
+  if (sketch.iri && !parameters.getAll("figure").includes(sketch.iri)) {
+    sketch.iri = null;
+    page.pad.reset();
+  }
   fill(
     page.chips,
-    Object.keys(ROLES).map((role) => parameters.getAll(role).map((example) => chip(role, example))),
+    Object.keys(ROLES).map((role) =>
+      parameters.getAll(role).map((example) => example !== sketch.iri && chip(role, example)),
+    ),
   );
   listen(signal);
 

@@ -126,7 +126,7 @@ export async function show(main, _, signal) {
         ".dropzone",
         null,
         h("h1", null, "Drop patent files or folders here"),
-        h("p.quiet", null, "PDF, TIFF, PNG, JPEG, XML, ZIP or TAR"),
+        h("p.quiet", null, "PDF, TIFF, PNG, JPEG, SVG, XML, MOL, ZIP or TAR; with trademarks, their table too"),
         h(
           ".tools",
           null,

@@ -1,0 +1,64 @@
+"""Sends a figure's picture to the recognisers that its kind calls for."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from kg_pir.descriptors.layouts import directions, strokes_in
+from kg_pir.descriptors.versions import EMBEDDING, STROKES
+from kg_pir.model import Flowchart, Recognition
+from kg_pir.recognisers import classes
+from kg_pir.recognisers.charts.reading import read_chart
+from kg_pir.recognisers.molecules.availability import lacking
+from kg_pir.sheets.formulae import looks_chemical
+
+CHART, STRUCTURE, MARK = "chart", "structure", "mark"
+# The classes whose figures each recogniser reads.
+READS = {CHART: ("Flowchart", "BlockDiagram", "StateDiagram"), STRUCTURE: ("ChemicalStructure",)}
+# The probability of those classes from which a picture is worth a try. The caption, which may yet decide, is not known.
+WORTH_A_TRY = 0.05
+
+
+def _may_be(kind: str, descriptors: Mapping[str, bytes]) -> bool:
+    """By the embedding. With none, the recogniser's own first look must do."""
+    if not (value := descriptors.get(EMBEDDING.name)):
+        return True
+    (odds,) = classes.probabilities(directions(np.frombuffer(value, np.uint8)[None]))
+    return odds[np.isin(classes.class_names(), READS[kind])].sum() >= WORTH_A_TRY
+
+
+def chart_in(picture: np.ndarray, descriptors: Mapping[str, bytes]) -> Flowchart | None:
+    return read_chart(picture) if _may_be(CHART, descriptors) else None
+
+
+def _structure(source: np.ndarray | str) -> Recognition:
+    if lacking():
+        return Recognition(structure="pending")
+    from kg_pir.recognisers.molecules import molfile, reading  # with RDKit, which is an extra
+
+    molecules = molfile.read_molfile(source.encode()) if isinstance(source, str) else reading.read_molecules(source)
+    return Recognition(molecules=molecules, structure="read" if molecules else "unreadable")
+
+
+def recognise(picture: np.ndarray, descriptors: Mapping[str, bytes], kind: str = "") -> Recognition | None:
+    """With no kind given, the picture is tried as whatever it looks like."""
+    if kind == MARK:
+        return Recognition(strokes=strokes_in(value)) if (value := descriptors.get(STROKES.name)) else None
+    if kind != STRUCTURE and (chart := chart_in(picture, {} if kind else descriptors)):
+        return Recognition(chart)
+    if kind == STRUCTURE or (not kind and _may_be(STRUCTURE, descriptors) and looks_chemical(picture)):
+        return _structure(picture)
+    return None
+
+
+def recognise_molfile(text: str) -> Recognition:
+    return replace(_structure(text), molfile=text)
+
+
+def warn_if_lacking() -> bool:
+    """Says what to install, if structures cannot be read."""
+    if advice := lacking():
+        logging.getLogger("kg_pir").warning(f"{advice}. `kg-pir reindex` then reads the structures in the store.")
+    return bool(advice)
