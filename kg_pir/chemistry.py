@@ -98,7 +98,7 @@ def depiction(smiles: str) -> str:
     structure = molecule(smiles)
     from rdkit.Chem.Draw import rdMolDraw2D
 
-    canvas = rdMolDraw2D.MolDraw2DSVG(-1, -1)
+    canvas: Any = rdMolDraw2D.MolDraw2DSVG(-1, -1)
     canvas.drawOptions().scalingFactor = 24
     rdMolDraw2D.PrepareAndDrawMolecule(canvas, structure)
     canvas.FinishDrawing()

@@ -46,7 +46,7 @@ def find_locarno(text: str) -> list[str]:
 
 def nice_classes(text: str) -> tuple[str, ...]:
     """The classes of goods and services in a list such as "Class 009, 35-37", each as "9"."""
-    found = []
+    found: list[str] = []
     for first, last in re.findall(r"(\d{1,9})(?:\s*[-–]\s*(\d{1,9}))?", re.sub(r"\.0\b", "", text)):
         if not 1 <= int(first) <= int(last or first) <= NICE_CLASSES:
             raise InputError(f"{text!r} is no list of Nice classes, which run from 1 to {NICE_CLASSES}")

@@ -55,7 +55,7 @@ def reindex(
 
         count = 0
         for start in range(0, len(names), BATCH):
-            batch, done = names[start : start + BATCH], {}
+            batch, done = names[start : start + BATCH], dict[str, Any]()
             for n, (name, value) in enumerate(zip(batch, threads.map(tried, batch), strict=True), start + 1):
                 done |= {name: value} if value else {}
                 progress(n / len(names), "")
