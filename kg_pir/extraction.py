@@ -20,7 +20,7 @@ from kg_pir.readers.encoding import decoded
 from kg_pir.readers.front_page import find_number, read_front_page
 from kg_pir.readers.page import Page
 from kg_pir.readers.running_text import language_of, sections
-from kg_pir.recognisers.recognition import STRUCTURE, recognise_molfile
+from kg_pir.recognisers.recognition import STRUCTURE, chart_in, recognise_molfile
 from kg_pir.sheets.drawing import Cutting, Drawing, cut_out, read_drawing, read_whole
 from kg_pir.sheets.formulae import find_structures
 from kg_pir.sheets.ink import Ink, on_white
@@ -106,7 +106,10 @@ def describe_query_image(data: bytes, choice: Choice) -> QueryImage:
     if not drawing.cuttings:
         raise InputError("the image is blank")
     detail = keypoints(ink.grey, DETAIL_SIDE).tobytes() if KEYPOINTS.name in choice.names else None
-    return QueryImage([describe(stored(cutting.picture), choice) for cutting in drawing.cuttings], detail)
+    pictures = [stored(cutting.picture) for cutting in drawing.cuttings]
+    figures = [describe(picture, choice) for picture in pictures]
+    charts = {n: chart for n, pair in enumerate(zip(pictures, figures, strict=True)) if (chart := chart_in(*pair))}
+    return QueryImage(figures, detail, charts)
 
 
 def _agreed(printed: Number | None, named: Number | None) -> Number | None:

@@ -181,6 +181,7 @@ class QueryImage:
 
     figures: list[dict[str, bytes]]  # the descriptors of each
     keypoints: bytes | None  # of the whole image, looked at closely
+    charts: dict[int, Flowchart] = field(default_factory=dict)  # by the position of a figure
 
 
 @dataclass(frozen=True)

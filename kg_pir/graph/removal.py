@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 from pyoxigraph import NamedNode, Quad, Store
 
-from kg_pir.errors import NotFoundError
 from kg_pir.graph import corrections, named_pictures
-from kg_pir.graph.access import belongings, remove_all, resolved, subjects_of, values_of
+from kg_pir.graph.access import belongings, held, remove_all, subjects_of, values_of
 from kg_pir.graph.filing import Filing
 from kg_pir.graph.vocabulary import CORRECTIONS, DEFAULT, OWL, PIR, PROVENANCE, RDF, RDFS
 from kg_pir.merging import publications
@@ -55,9 +54,7 @@ def _stays(graph: Store, quad: Quad, is_own: bool) -> bool:
 
 def remove_document(graph: Store, filing: Filing, name: NamedNode) -> set[str]:
     """Gives the hashes of the pictures that nothing uses any more."""
-    document = resolved(graph, name)
-    if not document or PIR.Document not in values_of(graph, document, RDF.type):
-        raise NotFoundError(f"the store has no document {name.value}")
+    document = held(graph, name, PIR.Document)
     own = belongings(graph, document)
     shared = {node for link in _SHARED for node in values_of(graph, document, link) if isinstance(node, NamedNode)}
     shared -= set(own)

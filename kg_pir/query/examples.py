@@ -68,6 +68,7 @@ def examples_of(term: Any, context: Context) -> list[Example]:
                 {name: [descriptor_literal(name, figure[name])] if name in figure else [] for name in VERSIONS},
                 region=region,
                 uncut=uncut and uncut * (n == 0),
+                chart=image.charts.get(n),
             )
             for n, figure in enumerate(image.figures)
         ]
