@@ -2,18 +2,20 @@
 
 import io
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rdflib import BNode, Graph
 from rdflib.query import Result
 from rdflib.store import Store
 from rdflib.term import Node
 
-from kg_pir.collection import Collection
 from kg_pir.errors import UsageError
 from kg_pir.graph.vocabulary import PREFIXES
 from kg_pir.query.request import RDF_FORMATS, RESULT_FORMATS
 from kg_pir.query.tree import BLANK_NODE
+
+if TYPE_CHECKING:
+    from kg_pir.collection import Collection
 
 _VARIABLES = ("?s", "?p", "?o")
 
@@ -33,7 +35,7 @@ def _prologue(namespaces: Mapping[str, Any]) -> str:
 
 
 class _Adapter(Store):
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: "Collection") -> None:
         super().__init__()
         self._collection, self._prefixes = collection, dict[str, Any]()
 
@@ -85,7 +87,7 @@ class _Adapter(Store):
         self._collection.update(f"DELETE {{ ?s ?p ?o }} WHERE {{ {_pattern(triple)} LATERAL {{ ?s ?p ?o }} }}")
 
 
-def graph_of(collection: Collection) -> Graph:
+def graph_of(collection: "Collection") -> Graph:
     graph = Graph(_Adapter(collection), bind_namespaces="none")
     for name, iri in PREFIXES.items():
         graph.bind(name, iri)

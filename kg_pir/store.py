@@ -27,6 +27,7 @@ from kg_pir.graph.folder import Folder, write_whole
 from kg_pir.graph.picture_files import Stage
 from kg_pir.graph.terms import digest_of, source_mark
 from kg_pir.model import Delivery, Picture, QueryImage
+from kg_pir.priorart import PATTERNS
 from kg_pir.processes import Delayed, Limits, Pool
 from kg_pir.query import execution
 from kg_pir.query.images import QueryImages
@@ -120,7 +121,14 @@ class Store(Collection):
 
     def _request(self, sparql: str, options: dict[str, Any]) -> Request:
         sizes = {name: getattr(self.settings, name) for name in ("statement_megabytes", "result_megabytes")}
-        return Request(sparql.removeprefix("\ufeff"), self._images, self.settings.allowed_services, **sizes, **options)
+        return Request(
+            sparql.removeprefix("\ufeff"),
+            self._images,
+            self.settings.allowed_services,
+            patterns=PATTERNS,
+            **sizes,
+            **options,
+        )
 
     def answer(self, sparql: str, **options: Any) -> Answer:
         """The options are the fields of `Request`."""

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -22,6 +22,7 @@ class Context:
     options: dict[str, Any] = field(default_factory=dict)  # for Oxigraph: the base, and the protocol's dataset
     prologue: str = ""
     dataset: str = ""  # the FROM clauses
+    patterns: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # those of the request
     steps: list[tuple[str, float]] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)  # what the asker should know of the answer
     _clock: float = field(default_factory=time.perf_counter)

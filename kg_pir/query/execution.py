@@ -165,7 +165,9 @@ def _serialised(result: Any, request: Request) -> Answer:
 def answer(view: View, request: Request) -> Answer:
     check_depth(request.text)
     check_contacts(request.text, False, request.allowed_services, request.base)
-    context = Context(view, Functions(view.graph, request.images), {"base_iri": request.base})
+    context = Context(
+        view, Functions(view.graph, request.images), {"base_iri": request.base}, patterns=request.patterns
+    )
     if request.default_graphs or request.named_graphs:
         context.options["default_graph"] = list(map(graph_name, request.default_graphs))
         context.options["named_graphs"] = list(map(graph_name, request.named_graphs))

@@ -114,10 +114,8 @@ class Planner:
         for search in searches:
             if search.predicate == str(PIR.similarTo):
                 similar[search] = SimilarSearch(search, self._context)
-            elif search.predicate == str(PIR.priorArt):
-                from kg_pir.priorart.pattern import PriorArtSearch  # it loads SciPy, and builds on this package
-
-                similar[search] = PriorArtSearch(search, self._context)
+            elif pattern := self._context.patterns.get(search.predicate):
+                similar[search] = pattern(search, self._context)
             else:
                 self._texts[search] = TextSearch(search, self._context)
         ranked = [search for search in searches if search in similar or self._texts[search].limit is not None]

@@ -1,6 +1,8 @@
 """What is sent to a query worker or the writer, and what comes back."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from kg_pir.errors import QueryError
 from kg_pir.query.images import QueryImages
@@ -43,6 +45,8 @@ class Request:
     planned: bool = True
     statement_megabytes: int = Settings.statement_megabytes
     result_megabytes: int = Settings.result_megabytes
+    # By their IRIs, the ranked patterns that are built on this package, each made of a Search and a Context.
+    patterns: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_length(len(self.text), self.statement_megabytes)

@@ -141,9 +141,9 @@ class _Update:
             self._view.refresh(self.touched)
             self.touched = set()
             dataset = (using or operation.scope).replace("USING ", "FROM ").replace("WITH <", "FROM <")
-            where = Planner(
-                Context(self._view, self._functions, {"base_iri": request.base}, operation.prologue, dataset)
-            ).group(where, (), True)
+            options = {"base_iri": request.base}
+            context = Context(self._view, self._functions, options, operation.prologue, dataset, request.patterns)
+            where = Planner(context).group(where, (), True)
         return (
             f"{operation.scope} DELETE {{ {_template(operation.deleted)} }} INSERT {{ {inserted} }} {using} "
             f"WHERE {braced(where)}"
