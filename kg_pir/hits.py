@@ -43,15 +43,17 @@ def matched_words(text: str, sought: str) -> list[str]:
     return found + [word for word in asked if word > "\u3000" and word in text and word not in found]
 
 
-def _twins(hits: list[Record], embeddings: dict[str, str]) -> dict[str, str]:
-    """For each hit that is nearly the same drawing as a better one, that one."""
+def _twins(hits: list[Record], embeddings: dict[str, str], said: dict[str, str | None]) -> dict[str, str]:
+    """For each hit that is nearly the same drawing as a better one, that one. Molecules that differ in one atom look
+    the same, so what two figures were read to say must agree too."""
     figures = [hit["figure"] for hit in hits if hit["figure"] in embeddings]
     content = b"".join(base64.b64decode(embeddings[figure]) for figure in figures)
     looks = directions(np.frombuffer(content, np.uint8).reshape(-1, EMBEDDING.length))
     twins, firsts = {}, list[int]()
     for n, figure in enumerate(figures):
-        if len(same := np.flatnonzero(looks[firsts] @ looks[n] >= NEAR_IDENTICAL)):
-            twins[figure] = figures[firsts[same[0]]]
+        alike = (figures[firsts[i]] for i in np.flatnonzero(looks[firsts] @ looks[n] >= NEAR_IDENTICAL))
+        if same := next((other for other in alike if said[other] == said[figure]), None):
+            twins[figure] = same
         else:
             firsts.append(n)
     return twins
@@ -61,19 +63,21 @@ def detailed(query: Query, rows: list[Record], text: str | None) -> list[Record]
     """The rows of a search, one for each figure."""
     best = {row["figure"]: row for row in reversed(rows)}
     hits = [best[figure] for figure in dict.fromkeys(row["figure"] for row in rows)]
-    known = query(f"""SELECT ?figure ?document ?title ?issued ?family ?file ?identifier ?embedding
+    known = query(f"""SELECT ?figure ?document ?title ?issued ?family ?file ?identifier ?molecule ?embedding
         (LANG(?title) = "en" AS ?english) {{
         VALUES ?figure {{ {listed(hit["figure"] for hit in hits if hit["figure"][0] != "_")} }} LATERAL {{
         ?figure pir:document ?document
         OPTIONAL {{ ?document dcterms:title ?title }} OPTIONAL {{ ?document dcterms:issued ?issued }}
         OPTIONAL {{ ?document pir:family ?family }} OPTIONAL {{ ?document dcterms:identifier ?identifier }}
         OPTIONAL {{ ?figure pir:sheet|pir:textPage ?page LATERAL {{ ?page pir:sourceName ?file }} }}
+        OPTIONAL {{ ?figure pir:molecule ?read LATERAL {{ ?read pir:smiles ?molecule }} }}
         OPTIONAL {{ ?figure pir:embedding ?embedding FILTER(DATATYPE(?embedding) = pir:{EMBEDDING.datatype}
             && REGEX(STR(?embedding), "^[A-Za-z0-9+/]+==$") && STRLEN(STR(?embedding)) =
             {4 * -(-EMBEDDING.length // 3)}) }}
-        }} }} ORDER BY ?english""")
+        }} }} ORDER BY ?english ?molecule""")
     more = {row["figure"]: row for row in known}
-    twins = _twins(hits, {figure: row["embedding"] for figure, row in more.items() if row["embedding"]})
+    embeddings = {figure: row["embedding"] for figure, row in more.items() if row["embedding"]}
+    twins = _twins(hits, embeddings, {figure: row["molecule"] for figure, row in more.items()})
     return [
         {"match": None, "turn": None, "smiles": None}
         | hit

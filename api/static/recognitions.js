@@ -116,7 +116,7 @@ function molecule({ smiles, inchi, inchi_key, confidence, r_groups }) {
     },
     (error) => picture.replaceWith(h("p.quiet", null, error.message)),
   );
-  const doubt = confidence !== null && confidence < SURE && h("span.notice", null, " doubtful: check the drawing");
+  const doubt = confidence !== null && confidence < SURE && h("b", null, ", doubtful: check the drawing");
   return h(
     "section.molecule",
     null,

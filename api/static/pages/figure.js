@@ -244,7 +244,7 @@ export async function show(main, parameters, signal) {
           null,
           owner.iri && h("a", { href: link("document", { name: owner.iri }) }, documentName(hit)),
           " ",
-          figureName(figure.label),
+          figure.label && figureName(figure.label),
           " ",
           h("span.quiet", null, owner.title),
         ),
