@@ -19,6 +19,7 @@ from kg_pir.indexes.view import View
 from kg_pir.processes import Worker
 from kg_pir.report import Checkup, counted
 from kg_pir.scratch import Scratch, sweep_scratch
+from kg_pir.writer import recover
 
 # Of the files with one fault, so many are named.
 EXAMPLES = 5
@@ -40,7 +41,7 @@ def _fingerprint(entries: Iterable[object]) -> int:
 
 def _contents(view: View) -> dict[str, int]:
     contents = {"text": _fingerprint(view.text.entries())}
-    for index in (*view.indexes.values(), DossierIndex(view.folder / MEANING.datatype)):
+    for index in (*view.indexes.values(), view.charts, view.molecules, DossierIndex(view.folder / MEANING.datatype)):
         rows = (row for segment in index.segments for row in segment.rows())
         contents[index.version.name] = _fingerprint((name, value, sorted(set(tags))) for name, value, tags in rows)
     return contents
@@ -120,7 +121,12 @@ class _Check:
             self.report.repaired.append(f"deleted {counted(len(bad), 'damaged or stray thumbnail')}")
 
     def leftovers(self) -> None:
-        """The writer sweeps the top of the store, since it may yet need a stage whose process has gone."""
+        """A running writer sweeps the top of the store itself, since it may yet need a stage whose process has gone."""
+        if lock := self._folder.try_lock():
+            with lock:
+                self._folder.server_file.unlink(missing_ok=True)
+                recover(self._folder)
+                sweep_scratch(self._folder.path)
         folders = (path for kind in ("images", "thumbnails") for path in (self._folder.path / kind).glob("??"))
         if swept := sum(map(sweep_scratch, folders)):
             self.report.repaired.append(f"deleted {counted(swept, 'temporary file')}")
@@ -134,6 +140,7 @@ def check(folder: Folder, write: Callable[[tasks.Task], Any]) -> Checkup:
         report = checks.report
         if may_write and folder.find_current():
             report.repaired.append("found the newest generation again")
+        held = set(picture_files.held(folder))  # first, so that those which an ingest adds meanwhile are not among them
         generation, lease = folder.lease()
         with lease:
             damaged = checksums.damaged(generation)
@@ -144,7 +151,7 @@ def check(folder: Folder, write: Callable[[tasks.Task], Any]) -> Checkup:
                 report.problems += [f"an index is damaged ({_some(damaged)}): back up again"] * bool(damaged)
                 return report
             stale = damaged or checks.stale_indexes(generation)
-    if deleted := write(tasks.Repair(indexes=bool(stale))):
+    if (stale or held - named) and (deleted := write(tasks.Repair(indexes=bool(stale)))):
         report.repaired.append(f"deleted {counted(deleted, 'picture')} that nothing names")
     if stale:
         report.repaired.append(f"made the indexes anew ({_some(stale)})")

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import pickle
+import re
 import secrets
 import time
 import warnings
@@ -61,6 +62,8 @@ class ClusterCrew:
     def __init__(self, settings: Settings, address: str) -> None:
         self._settings, self._address = settings, address
         try:
+            if not re.search(r":\d+/?$", address):  # Dask would take a guess
+                raise ValueError("it has no port")
             self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except ValueError as error:
             raise UsageError(f"{address!r} is no address of a scheduler, such as tcp://host:8786 ({error})") from None

@@ -132,7 +132,7 @@ class Ingestion:
         return source
 
     def _steps(self, paths: Iterable[Path | Remote]) -> Iterator[_Step]:
-        walk = FetchingWalk(self._settings.archive_expansion, self._folder.path)
+        walk = FetchingWalk(self._settings.archive_expansion, self._folder.path, self._kind == "trademarks")
         for source in (self._as_asked(one, one.path == path) for path in paths for one in walk.inputs(path)):
             job = _Job(source, Outcome(source.shown, "read" if source.kind else "ignored"))
             try:
@@ -146,7 +146,8 @@ class Ingestion:
                 raise
             except (KgPirError, OSError) as error:
                 job.outcome.problems.append(str(error))
-            yield _Step(job, 0 if job.outcome.status == "read" else source.weight)
+            unread = 0 if job.outcome.status == "read" else source.weight
+            yield _Step(job, unread, size=int(unread))
 
     def _add(self, job: _Job, document: Document) -> None:
         document = replace(

@@ -11,7 +11,9 @@ from typing import Any
 
 from kg_pir.errors import InputError
 from kg_pir.numbers import natural_order
+from kg_pir.readers import tables
 from kg_pir.readers.inputs import IMAGE_SUFFIXES, PACKAGE_XML, SUFFIXES, Input, Walk, size_of
+from kg_pir.readers.limits import DEEPEST_FOLDER
 from kg_pir.scratch import Scratch
 
 Entry = dict[str, Any]  # what fsspec says of a file or a folder
@@ -28,7 +30,7 @@ def _reaching() -> Iterator[None]:
     except FileNotFoundError:
         raise InputError("there is no such file or folder") from None
     except Exception as error:  # each of fsspec's backends has errors of its own
-        raise InputError(f"it cannot be fetched: {error or type(error).__name__}") from None
+        raise InputError(f"it cannot be fetched: {str(error) or type(error).__name__}") from None
 
 
 def _name(entry: Entry) -> str:
@@ -46,26 +48,39 @@ def _listing(system: Any, folder: str) -> list[Entry]:
     return sorted(visible, key=lambda entry: natural_order(_name(entry)))
 
 
+def _suffix(entry: Entry) -> str:
+    return "/" if entry["type"] == "directory" else Path(_name(entry)).suffix.lower()
+
+
 class _Mirror:
-    """A local folder that stands for a remote one. Its name and its XML files tie images to their publications."""
+    """A local folder that stands for a remote one. It has its name, which may be a publication's number."""
 
     def __init__(self, system: Any, folder: str) -> None:
         self._system, self._scratch = system, Scratch()
         self.path = self._scratch.path / _name({"name": folder})
         self.path.mkdir()
 
-    def fetch(self, entry: Entry) -> Path:
-        if not (path := self.path / _name(entry)).exists():
-            with _reaching():
-                self._system.get_file(entry["name"], str(partial := self._scratch.path / ".partial"))
-                partial.replace(path)
-        return path
+    def fetch(self, entry: Entry, within: str = "") -> bool:
+        """False if it is here already."""
+        if (path := self.path / within / _name(entry)).exists():
+            return False
+        with _reaching():
+            self._system.get_file(entry["name"], str(partial := self._scratch.path / ".partial"))
+            path.parent.mkdir(exist_ok=True)
+            partial.replace(path)
+        return True
 
-    def fetch_ties(self, entries: list[Entry]) -> None:
-        for entry in entries:
-            if _name(entry).lower().endswith(".xml") and (entry.get("size") or 0) < PACKAGE_XML:
-                with contextlib.suppress(InputError):  # which is reported when its turn comes
+    def fetch_companions(self, listing: list[Entry], of_images: bool, of_tables: bool) -> None:
+        """Images are read with the XML and MOL files beside them, and a table with the images beside and below it."""
+        for entry in listing:
+            suffix = _suffix(entry)
+            with contextlib.suppress(InputError):  # which is reported when its turn comes
+                is_small = (entry.get("size") or 0) < PACKAGE_XML
+                if (of_images and suffix in (".xml", ".mol") and is_small) or (of_tables and suffix in IMAGE_SUFFIXES):
                     self.fetch(entry)
+                for below in _listing(self._system, entry["name"]) if of_tables and suffix == "/" else ():
+                    if _suffix(below) in IMAGE_SUFFIXES:
+                        self.fetch(below, _name(entry))
 
 
 @dataclass(eq=False)
@@ -73,10 +88,6 @@ class _Loan:
     """Keeps a fetched file, and its folder, for as long as an input refers to it."""
 
     mirror: _Mirror
-
-
-def _is_image(entry: Entry) -> bool:
-    return Path(_name(entry)).suffix.lower() in IMAGE_SUFFIXES
 
 
 class Remote:
@@ -112,6 +123,10 @@ def weight_of(location: Path | Remote) -> int:
 
 
 class FetchingWalk(Walk):
+    def __init__(self, expansion: int, skipped: Path, with_tables: bool = False) -> None:
+        super().__init__(expansion, skipped)
+        self._tables = tables.SUFFIXES if with_tables else frozenset()
+
     def inputs(self, location: Path | Remote) -> Iterator[Input]:
         if isinstance(location, Path):
             yield from self(location)
@@ -122,25 +137,27 @@ class FetchingWalk(Walk):
             for entry in sorted(location.entries, key=lambda entry: natural_order(entry["name"])):
                 folders.setdefault(posixpath.dirname(entry["name"].rstrip("/")), []).append(entry)
             for folder, entries in folders.items():
-                yield from self._remote(location, folder, entries, asked_for=True)
+                yield from self._remote(location, folder, entries, 0)
 
-    def _remote(self, remote: Remote, folder: str, entries: list[Entry], asked_for: bool) -> Iterator[Input]:
-        mirror = _Mirror(remote.system, folder)
-        if has_ties := any(map(_is_image, entries)):
+    def _remote(self, remote: Remote, folder: str, entries: list[Entry], depth: int) -> Iterator[Input]:
+        """At depth 0, the entries were asked for by name."""
+        if depth > DEEPEST_FOLDER:
+            raise InputError(f"folders are nested more than the limit of {DEEPEST_FOLDER} deep")
+        mirror, suffixes = _Mirror(remote.system, folder), set(map(_suffix, entries))
+        of_images, of_tables = bool(suffixes & IMAGE_SUFFIXES), bool(suffixes & self._tables)
+        if of_images or of_tables:
             with contextlib.suppress(InputError):  # not every server lists its folders
-                mirror.fetch_ties(_listing(remote.system, folder) if asked_for else entries)
+                mirror.fetch_companions(entries if depth else _listing(remote.system, folder), of_images, of_tables)
         for entry in entries:
             shown = remote.url if entry["name"] == remote.path else remote.system.unstrip_protocol(entry["name"])
             source = Input(shown, mirror.path / _name(entry), entry.get("size") or 0, holder=(loan := _Loan(mirror)))
-            suffix = source.path.suffix.lower()
             try:
                 if entry["type"] == "directory":
-                    yield from self._remote(remote, entry["name"], _listing(remote.system, entry["name"]), False)
-                elif asked_for or suffix in SUFFIXES | {".txt", ""}:
-                    mirror.fetch(entry)
-                    if not (has_ties and suffix == ".xml"):
+                    yield from self._remote(remote, entry["name"], _listing(remote.system, entry["name"]), depth + 1)
+                elif not depth or _suffix(entry) in SUFFIXES | self._tables | {".txt", ""}:
+                    if mirror.fetch(entry):
                         weakref.finalize(loan, source.path.unlink, missing_ok=True)
-                    yield from self._visit(source, asked_for, depth=0)
+                    yield from self._visit(source, asked_for=not depth, depth=0)
                 else:
                     yield source
             except InputError as error:

@@ -363,4 +363,6 @@ class Store(Collection):
         from kg_pir.checking import check  # with Pillow
 
         self._require_generation()
-        return check(self._folder, self.run)
+        report = check(self._folder, self.run)
+        self._retire()
+        return report

@@ -120,7 +120,7 @@ class Writer:
 
         try:
             delivered = msgspec.json.decode(delivery, type=Delivery)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise InputError(f"the readings are malformed: {error}") from None
         with self._changing(settings) as (write, changes):
             graph, base = write.view.graph, self._folder.base()

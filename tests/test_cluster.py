@@ -18,6 +18,7 @@ from benchmarks.crashes import have_ended, statements, write_patent
 from kg_pir import cluster_worker
 from kg_pir.cluster import ClusterCrew
 from kg_pir.errors import ClusterError
+from kg_pir.readers.register import images_digest
 from kg_pir.remote_files import FetchingWalk, located
 from kg_pir.settings import Settings
 
@@ -139,6 +140,16 @@ def test_urls_give_the_inputs_that_paths_give(tmp_path):
         assert inputs(f"file://{path}") == inputs(path)
     assert str(inputs(f"file://{package}/*.png")[0][2]) == "US99000001B2"
     assert "cannot be fetched" in inputs("nonesuch://bucket/a.pdf")[0][3]
+
+
+def test_a_url_brings_the_files_that_others_are_read_with(tmp_path):
+    write_patent(tmp_path / "marks", 99000001)
+    (tmp_path / "marks" / "US99000001B2-1.mol").write_text("M  END")
+    (tmp_path / "list.csv").write_text("file,name")
+    walk = FetchingWalk(200, tmp_path / "store", with_tables=True)
+    (table,) = walk.inputs(located(f"file://{tmp_path}/list.csv"))
+    assert (table.kind, images_digest(table.path)) == ("table", images_digest(tmp_path / "list.csv"))
+    assert all(one.has_molfile for one in walk.inputs(located(f"file://{tmp_path}/marks/US99000001B2-1.png")))
 
 
 def test_a_fetched_file_is_dropped_once_it_is_read(tmp_path):

@@ -171,13 +171,16 @@ class Folder:
     def find_current(self) -> bool:
         """Names the newest whole generation, if `current` names none. True if that was needed."""
         try:
-            self.current()
+            current = self.current()
         except StoreError:
             if not (whole := [path for path in self._numbered() if (path / "lease").exists()]):
                 raise StoreError(f"{self.path} has no generation left: restore the store from a backup") from None
             write_whole(self.path / "current", whole[-1].name.encode())
             return True
-        return False
+        # Some ways of copying a folder leave empty files out.
+        if is_bare := not (current / "lease").exists() and (current / "graph").exists() and current == self.current():
+            (current / "lease").touch()
+        return is_bare
 
     def next_number(self) -> int:
         return 1 + (int(self.current().name) if self.exists() else 0)
