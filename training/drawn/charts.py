@@ -5,6 +5,7 @@ import textwrap
 from dataclasses import replace
 from itertools import pairwise
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -33,8 +34,10 @@ class _Draughtsman:
         self.head = "filled" if self.sideways and self.head == "none" else self.head
         self.shadow, self.round, self.hexagons = pen.chance(0.15), pen.chance(0.15), pen.chance(0.15)
         self.ellipses, self.dashes, self.inline = pen.chance(0.4), pen.choice((0, 0, 0, 0.25)), pen.chance(0.15)
-        self.numerals = pen.choice(("leader", "leader", "leader", "beside", "inside"))
+        self.numerals = pen.choice(("leader", "leader", "leader", "beside", "inside", "inline"))
         self.padding = pen.choice((0.15, 0.5, 0.8, 1.2)) * self.unit
+        self.tight, self.bends = pen.chance(0.25), pen.choice((0, 0, 0.7)) * self.unit
+        self.shading, self.merge_heads = pen.choice((255,) * 9 + (235,)), pen.chance(0.7)
         self.texts = [self._wrapped(node) for node in chart.nodes]
         self.halves = [self._half(node, text) for node, text in zip(chart.nodes, self.texts, strict=True)]
         self.detours = {edge.target: edge.source for edge in chart.edges if edge.target >= main}
@@ -59,12 +62,14 @@ class _Draughtsman:
         return Box(*self.pen.draw.textbbox((0, 0), text, _font(self.pen.face, self.pen.size), "mm"))
 
     def _wrapped(self, node: Node) -> str:
-        text = textwrap.fill(node.text, 14 if node.shape == "diamond" or self.sideways else self.wrap)
+        text = f"{node.text} {node.numeral}" if self.numerals == "inline" else node.text
+        text = textwrap.fill(text, 14 if node.shape == "diamond" or self.sideways else self.wrap)
         return f"{text}\n{node.numeral}" if node.numeral and self.numerals == "inside" else text
 
     def _half(self, node: Node, text: str) -> Point:
         box = self._extent(text)
         across, down = _ROOM.get(node.shape, (1, 1))
+        across, down = (1.35, 1.5) if self.tight and node.shape == "diamond" else (across, down)
         width, height = box.width / 2 * across + self.padding + 8, box.height / 2 * down + self.padding + 8
         height += self.unit * (node.shape == "cylinder")
         if node.shape == "circle":
@@ -101,26 +106,30 @@ class _Draughtsman:
             points = list(dict.fromkeys((x + dx, y + dy) for dx, dy in stroke))
             if k == 0 and self.shadow:
                 pen.draw.polygon([(u + 0.25 * self.unit, v + 0.25 * self.unit) for u, v in points], 0)
-                pen.draw.polygon(points, 255)
+            if k == 0:
+                pen.draw.polygon(points, self.shading)
             pen.line(*points, *points[:2] * (k == 0), dashed=dashed)
         pen.text(self.texts[n], x, y + 0.45 * self.unit * (node.shape == "cylinder"))
-        if node.numeral and self.numerals != "inside":
+        if node.numeral and self.numerals in ("leader", "beside"):
             start = (x + w / 2, y - h / 2) if node.shape == "diamond" and not self.hexagons else (x + 0.6 * w, y - h)
             end = (start[0] + 1.2 * self.unit, start[1] - self.unit)
             if self.numerals == "leader":
                 pen.draw.line([start, (start[0] + 0.4 * self.unit, end[1] + 0.3 * self.unit), end], 0, 2, "curve")
             pen.text(node.numeral, end[0] + 5, end[1] + 0.2 * self.unit * (self.numerals == "beside"), "lm")
 
-    def arrow(self, route: list[Point], label: str, headed: bool) -> None:
+    def arrow(self, route: list[Point], label: str, head: str) -> None:
         pen, points = self.pen, [self.at(*point) for point in route]
-        pen.line(*points, dashed=pen.chance(self.dashes))
+        bent = [points[0]]
+        for before, corner, after in zip(points, points[1:], points[2:], strict=False):
+            bent += [tuple(corner + self.bends * np.sign(np.subtract(end, corner))) for end in (before, after)]
+        pen.line(*bent, points[-1], dashed=pen.chance(self.dashes))
         first, *_, last = (np.subtract(b, a) / math.dist(a, b) for a, b in pairwise([*points, *points[-2:]]))
-        if headed or self.head != "none":
-            length = (0.35 if self.head == "small" else 0.6) * self.unit + 2 * pen.width
+        if head != "none":
+            length = (0.35 if head == "small" else 0.6) * self.unit + 2 * pen.width
             barbs = [tuple(points[-1] - length * (last + side * last[::-1] * (1, -1))) for side in (-0.38, 0.38)]
-            if self.head != "open":
-                pen.draw.polygon([points[-1], *barbs], 255 * (self.head == "hollow"))
-            pen.draw.line([barbs[0], points[-1], barbs[1], *barbs[: self.head != "open"]], 0, pen.width)
+            if head != "open":
+                pen.draw.polygon([points[-1], *barbs], 255 * (head == "hollow"))
+            pen.draw.line([barbs[0], points[-1], barbs[1], *barbs[: head != "open"]], 0, pen.width)
         if label and self.inline and math.dist(*points[:2]) > 4.5 * self.unit:
             x, y = points[0] + 2.2 * self.unit * first
             pen.draw.rectangle(tuple(np.add(self._extent(label).grown(6), (x, y, x, y))), 255)
@@ -134,19 +143,21 @@ class _Draughtsman:
         (u, v), (to_u, to_v) = self.centres[edge.source], self.centres[edge.target]
         (w, h), (to_w, to_h) = self.halves[edge.source], self.halves[edge.target]
         if edge.target == edge.source + 1 < self.main:
-            self.arrow([(u, v + h), (u, to_v - to_h)], edge.text, False)
+            self.arrow([(u, v + h), (u, to_v - to_h)], edge.text, self.head)
         elif edge.target >= self.main:
-            self.arrow([(u + w, v), (to_u - to_w, v)], edge.text, False)
+            self.arrow([(u + w, v), (to_u - to_w, v)], edge.text, self.head)
         else:
             side = 1 if edge.source >= self.main else self.pen.choice((-1, 1))
             self.lanes[side] += 1.8 * self.unit
             lane, is_plain = side * self.lanes[side], self.chart.nodes[edge.target].shape in ("rectangle", "oval")
+            head = "filled" if self.head == "none" else self.head
             if is_plain and (edge.target, side) not in entered and self.pen.chance(0.5):
                 entered.add((edge.target, side))
                 end = (side * to_w, to_v)
             else:
                 end = (0, to_v - to_h - self.gap * self.pen.uniform(0.42, 0.52))
-            self.arrow([(u + side * w, v), (lane, v), (lane, end[1]), end], edge.text, True)
+                head = head if self.merge_heads or self.head == "none" else "none"
+            self.arrow([(u + side * w, v), (lane, v), (lane, end[1]), end], edge.text, head)
 
 
 def _scanned(pen: Pen) -> np.ndarray:
@@ -157,7 +168,12 @@ def _scanned(pen: Pen) -> np.ndarray:
     for _ in range(pen.choice((0, 0, 40, 300))):
         x, y, size = pen.uniform(0, pen.page.width), pen.uniform(0, pen.page.height), pen.uniform(1, 3)
         pen.draw.ellipse((x, y, x + size, y + size), 0)
-    return stored(pen.scanned())
+    page = pen.scanned()
+    if pen.chance(0.2):  # a picture of low resolution, as many offices publish
+        page = cv2.resize(page, None, fx=0.6, fy=0.6, interpolation=cv2.INTER_AREA)
+    elif pen.chance(0.2):  # grey lines, dithered to black and white
+        page = np.asarray(Image.fromarray(np.maximum(page, pen.randint(40, 110))).convert("1").convert("L"))
+    return stored(page)
 
 
 def drawn_chart(seed: int) -> tuple[np.ndarray, Flowchart]:

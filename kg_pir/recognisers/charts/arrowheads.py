@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kg_pir.recognisers.charts.outlines import sampled
+from kg_pir.recognisers.charts.faces import sampled
 
 # Letter heights: half the width of the widest head, and the length of the longest.
 WIDEST, LONGEST = 0.9, 2.6

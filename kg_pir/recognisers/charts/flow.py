@@ -1,13 +1,12 @@
 """Follows wires through their junctions and crossings, from the node that each leaves to those that it reaches."""
 
-from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from kg_pir.recognisers.charts.arrowheads import heading
-from kg_pir.recognisers.charts.wires import Joint, Wire, Wiring
+from kg_pir.recognisers.charts.wires import Joint, Wire, Wiring, net_of, nets
 
 # Nodes. A bus that joins more says little about any two of them.
 LARGEST_BUS = 12
@@ -18,24 +17,6 @@ class Route(NamedTuple):
     target: int
     wires: tuple[Wire, ...]
     headed: bool
-
-
-def net_of(start: Joint) -> list[Joint]:
-    """The joints that wires lead to."""
-    found, seen = [start], {start}
-    for joint in found:
-        onward = [end for wire in joint.wires for end in wire.ends if end not in seen]
-        seen.update(onward)
-        found += dict.fromkeys(onward)
-    return found
-
-
-def nets(wiring: Wiring) -> Iterator[list[Joint]]:
-    seen: set[Joint] = set()
-    for joint in wiring.joints:
-        if joint not in seen:
-            seen.update(net := net_of(joint))
-            yield net
 
 
 def _is_complete(net: list[Joint]) -> bool:

@@ -16,6 +16,8 @@ MOST_INK, TALLEST_LETTER = 0.35, 0.15
 LOWEST_LETTER = 7
 # More pieces of ink than these are stippling or a halftone.
 MOST_PIECES = 30_000
+# With this share of its ink in specks, a picture is dithered from grey, and its letters and lines have fallen apart.
+DITHERED = 0.03
 # Letter heights: the gaps that dithering leaves in a line, and those between dashes.
 GRAIN, DASH_GAP = 0.16, 1.1
 
@@ -56,12 +58,34 @@ def _is_lone_letter(piece: np.ndarray, size: float) -> bool:
     height, width = piece.shape
     if not (0.55 * size < height < 1.7 * size and 0.35 * height < width < 1.7 * height):
         return False
-    rows, columns = piece.mean(axis=1) > 0.8, piece.mean(axis=0) > 0.8
-    bars = np.count_nonzero(np.diff(np.r_[0, rows, 0, columns, 0])) // 2
-    if bars == 2 and piece[np.ix_(~rows, ~columns)].sum() < 0.1 * piece.sum():
+    bar = np.ones(max(3, round(0.22 * size)))
+    row, column = (np.convolve(piece.sum(axis=axis), bar).argmax() + 1 for axis in (1, 0))
+    rest = piece.copy()
+    rest[max(0, row - len(bar)) : row] = rest[:, max(0, column - len(bar)) : column] = False
+    if rest.sum() < 0.08 * piece.sum():
         return False
     depth = cv2.distanceTransform(np.pad(piece, 1).view(np.uint8), cv2.DIST_L2, 3).max()
     return bool(depth < 0.27 * min(height, width) and piece.sum() > 1.3 * np.hypot(height, width) * (2 * depth - 2) / 2)
+
+
+def _dotted(ink: Ink, size: float) -> np.ndarray:
+    """Which components are the dots or dashes of a long line. Beside a word they would pass for punctuation."""
+    is_thin, step = (ink.sizes.min(axis=1) < 0.25 * size) & (ink.sizes.max(axis=1) < 2 * size), max(2, int(size / 5))
+    cells, corners = np.zeros((ink.height // step + 3, ink.width // step + 3), np.uint8), ink.boxes // step
+    for left, top, right, bottom in corners[is_thin].tolist():
+        cells[top : bottom + 2, left : right + 2] = 1
+    _, row, stats, _ = cv2.connectedComponentsWithStats(cells)
+    length = stats[:, 2:4].max(axis=1)
+    is_line = (length * step > 4 * size) & (stats[:, 4] < 9 * stats[:, 2:4].sum(axis=1))
+    return is_thin & is_line[np.asarray(row[corners[:, 1], corners[:, 0]], int)]
+
+
+def _encloses(boxes: np.ndarray, size: float) -> np.ndarray:
+    """Which of these pieces are small boxes with a letter inside."""
+    found = boxes[:, 3] - boxes[:, 1] > 1.25 * size
+    outer = boxes[found, None]
+    found[found] = ((boxes[:, :2] > outer[..., :2] + 2) & (boxes[:, 2:] < outer[..., 2:] - 2)).all(axis=2).any(axis=1)
+    return found
 
 
 def _letters(ink: Ink, size: float) -> np.ndarray:
@@ -69,6 +93,8 @@ def _letters(ink: Ink, size: float) -> np.ndarray:
     width, height = ink.sizes.T
     fill = ink.areas / (width * height)
     sized = np.flatnonzero((height > 0.4 * size) & (height < 2.6 * size) & (width < 16 * size) & (fill > 0.12))
+    dotted = _dotted(ink, size)
+    sized = sized[~dotted[sized] & ~_encloses(ink.boxes[sized], size)]
     stout = (width > 0.25 * height) & (fill < 0.85) & (ink.areas > 0.085 * height * np.hypot(width, height))
     words = []
     for word in (sized[group] for group in chain(ink.boxes[sized], 0.9, 2.1)):
@@ -89,20 +115,26 @@ def _letters(ink: Ink, size: float) -> np.ndarray:
         left, top, right, bottom = ((box + margins * (len(word) > 1)).clip(0) / 2).astype(int)
         near[top : bottom + 1, left : right + 1] = True
     left, top, right, bottom = ink.boxes.T // 2
-    return writing | (near[top, left] & near[bottom, right] & (height < 1.5 * size))
+    return writing | (near[top, left] & near[bottom, right] & (height < 1.5 * size) & ~dotted)
 
 
 def layers_of(picture: np.ndarray) -> Layers | None:
     """None if the picture has no words."""
-    ink = Ink(np.pad(picture, MARGIN, constant_values=255))
-    if ink.areas.sum() > MOST_INK * picture.size or len(ink.areas) > MOST_PIECES or not (size := _letter_size(ink)):
+    grey = np.pad(picture, MARGIN, constant_values=255)
+    ink = Ink(grey)
+    if ink.areas.sum() > MOST_INK * picture.size or len(ink.areas) > MOST_PIECES:
+        return None
+    if ink.areas[ink.sizes.max(axis=1, initial=0) < LOWEST_LETTER].sum() > DITHERED * ink.areas.sum():
+        ink = Ink(cv2.erode(grey, square(3)))
+        grey = np.minimum(grey, cv2.GaussianBlur(cv2.morphologyEx(grey, cv2.MORPH_OPEN, square(3)), (3, 3), 0))
+    if not (size := _letter_size(ink)):
         return None
     writing, lines = _letters(ink, size), ink.mask.copy()
     for n in np.flatnonzero(writing):
         left, top, right, bottom = ink.boxes[n]
         lines[top:bottom, left:right][ink.owner[top:bottom, left:right] == n + 1] = 0
     lines = cv2.morphologyEx(lines, cv2.MORPH_CLOSE, square(np.clip(GRAIN * size, 3, 5)))
-    return Layers(ink.grey, ink.mask, lines, ink.boxes[writing & (ink.sizes[:, 1] > 0.4 * size)], size)
+    return Layers(grey, ink.mask, lines, ink.boxes[writing & (ink.sizes[:, 1] > 0.4 * size)], size)
 
 
 def mended(layers: Layers) -> np.ndarray:

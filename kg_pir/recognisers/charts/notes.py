@@ -6,12 +6,13 @@ import numpy as np
 
 from kg_pir.model import Box
 from kg_pir.recognisers.charts.arrowheads import heading
-from kg_pir.recognisers.charts.flow import Route, net_of
-from kg_pir.recognisers.charts.wires import Joint, Wiring, distance, loose_pairs
+from kg_pir.recognisers.charts.faces import Face
+from kg_pir.recognisers.charts.flow import Route
+from kg_pir.recognisers.charts.wires import Joint, Wiring, distance, loose_pairs, net_of
 from kg_pir.recognisers.charts.writing import Note
 
-# Letter heights: how far a note may stand from the end of its line, a label from its edge, a numeral from its box.
-FROM_END, FROM_EDGE, FROM_BOX = 1.5, 1.6, 2.5
+# Letter heights: how far a note may stand from its leader line, from an arrow, from its edge and from its box.
+FROM_END, FROM_ARROW, FROM_EDGE, FROM_BOX = 1.5, 2.2, 1.6, 2.5
 _ANSWER = re.compile(r"(?i)\W*(y|n|yes|no|true|false|ja|nein|oui|non|是|否|はい|いいえ)\W*")
 
 
@@ -20,7 +21,7 @@ def _gaps(box: Box, points: np.ndarray) -> np.ndarray:
 
 
 def _pointed_at(joint: Joint, notes: list[Note], size: float) -> Note | None:
-    ahead = joint.point + heading(joint.wires[0].towards(joint), size) * np.arange(0, FROM_END * size, 2)[:, None]
+    ahead = joint.point + heading(joint.wires[0].towards(joint), size) * np.arange(0, FROM_ARROW * size, 2)[:, None]
     hits = [(gaps.argmin(), n) for n, note in enumerate(notes) if (gaps := _gaps(note.box, ahead)).min() < 0.3 * size]
     return notes[min(hits)[1]] if hits else None
 
@@ -92,6 +93,17 @@ def unboxed(wiring: Wiring, notes: list[Note], count: int) -> list[Note]:
             nodes += [note] * (note not in nodes)
             joint.node = count + nodes.index(note)
     return nodes
+
+
+def titles(frames: dict[int, Face], notes: list[Note], size: float) -> dict[int, Note]:
+    """The first note in each frame, if it stands near the top or is the frame's only one."""
+    found, free = {}, [note for note in notes if not note.is_numeral and not _ANSWER.fullmatch(note.text)]
+    for n, frame in sorted(frames.items(), key=lambda item: item[1].area):
+        own = [note for note in free if frame.holds(note.box.centre)]
+        free = [note for note in free if note not in own]
+        if own and (len(own) == 1 or own[0].box.top - frame.box.top < FROM_BOX * size):
+            found[n] = own[0]
+    return found
 
 
 def label_wires(found: list[Route], notes: list[Note], shapes: list[str], size: float) -> None:

@@ -7,11 +7,12 @@ from statistics import median
 import numpy as np
 
 from kg_pir.model import Box, Edge, Flowchart, Node
-from kg_pir.recognisers.charts.flow import Route, nets, part_crossings, routes
+from kg_pir.recognisers.charts.flow import Route, part_crossings, routes
 from kg_pir.recognisers.charts.layers import MARGIN, layers_of, mended
-from kg_pir.recognisers.charts.notes import label_wires, pass_through_labels, take_numerals, unboxed
-from kg_pir.recognisers.charts.outlines import Outline, find_outlines, may_be_chart
-from kg_pir.recognisers.charts.wires import Wiring, find_wires
+from kg_pir.recognisers.charts.notes import label_wires, pass_through_labels, take_numerals, titles, unboxed
+from kg_pir.recognisers.charts.outlines import Face, find_outlines, may_be_chart
+from kg_pir.recognisers.charts.tracing import find_wires
+from kg_pir.recognisers.charts.wires import Wiring, nets
 from kg_pir.recognisers.charts.writing import as_numeral, joined, notes_between, text_in
 
 # A figure with more boxes is a table or a pattern.
@@ -21,13 +22,15 @@ JOINED = 0.3
 _TERMINAL = re.compile(r"(?i)\W*(start|begin|end|stop|return|done|exit|finish|ende|开始|结束|開始|終了)\W*")
 
 
-def _is_wired(wiring: Wiring, outlines: list[Outline]) -> bool:
+def _is_wired(wiring: Wiring, outlines: list[Face]) -> bool:
     linked: set[int] = set()
     for net in nets(wiring):
         nodes = {joint.node for joint in net if joint.node is not None}
         linked |= nodes if len(nodes) > 1 else set()
-    worded = {n for n, outline in enumerate(outlines) if len(outline.letters) > 1 and not outline.is_frame}
-    return len(worded & linked) >= max(2, JOINED * len(worded))
+    worded = {n for n, outline in enumerate(outlines) if len(outline.letters) > 1}
+    frames = [outlines[n] for n in linked if outlines[n].is_frame]
+    framed = {n for n in worded if any(frame.holds(outlines[n].box.centre) for frame in frames)}
+    return len(worded & linked) >= max(2, JOINED * len(worded - (framed - linked)))
 
 
 def _without_numeral(lines: list[str], inline: bool) -> tuple[str, str]:
@@ -94,12 +97,18 @@ def read_chart(picture: np.ndarray) -> Flowchart | None:
     wiring, rims = find_wires(layers, lines, outlines)
     if not _is_wired(wiring, outlines):
         return None
-    texts = [text_in(outline, layers) for outline in outlines]
-    if sum(bool(re.search(r"[^\W\d_]{2}", joined(lines))) for lines in texts) < 2:
+    texts = [[] if outline.is_frame else text_in(outline, layers) for outline in outlines]
+    is_worded = sum(bool(re.search(r"[^\W\d_]{2}", joined(lines))) for lines in texts) > 1
+    # Korean cannot be read, but its charts have a structure all the same.
+    unread = {n for n, outline in enumerate(outlines) if len(outline.letters) > 4 and not outline.is_frame}
+    if not is_worded and (len(unread) < max(2, len(outlines) / 3) or not any(any(wire.heads) for wire in wiring.wires)):
         return None
     boxes = {n: rim for n, rim in enumerate(rims) if not outlines[n].is_frame}
     notes = pass_through_labels(wiring, notes_between(list(boxes.values()), layers), boxes)
     part_crossings(wiring)
+    headings = titles({n: outline for n, outline in enumerate(outlines) if outline.is_frame}, notes, layers.size)
+    texts = [[headings[n].text] if n in headings else lines for n, lines in enumerate(texts)]
+    notes = [note for note in notes if note not in headings.values()]
     worded = _worded(texts, take_numerals(wiring, notes, rims))
     bare = unboxed(wiring, notes, len(outlines))
 
@@ -114,7 +123,9 @@ def read_chart(picture: np.ndarray) -> Flowchart | None:
     found = routes(wiring, shapes)
     label_wires(found, [note for note in notes if note not in bare], shapes, layers.size)
     linked = {end for route in found if route.headed for end in (route.source, route.target)}
-    kept = [n for n, node in enumerate(nodes) if node.text or n in linked or (node.numeral and n in boxes)]
+    ends = {end for route in found for end in (route.source, route.target)}
+    kept = [n for n in boxes if nodes[n].text or nodes[n].numeral or n in linked | unread]
+    kept += [n for n in range(len(nodes)) if n not in boxes and n in (ends if nodes[n].text else linked)]
     kept.sort(key=lambda n: (nodes[n].box or (0, 0))[1::-1])
     chart = _chart(_settled(nodes, found), found, kept)
     return chart if chart.edges else None

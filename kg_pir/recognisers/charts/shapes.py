@@ -6,8 +6,10 @@ import numpy as np
 # The heights, from the top (0) to the bottom (1), at which an outline is measured.
 _LEVELS = np.linspace(0.03, 0.97, 33)
 _OUT = np.abs(2 * _LEVELS - 1)
-# Shares of the height. Corners that are rounder than the first are rounded, and than the second make an oval.
-ROUNDED, OVAL = 0.1, 0.36
+# Corners with a greater radius than this share of the height make an oval.
+OVAL = 0.36
+# The share of its height by which an outline may miss its shape.
+CLOSE_FIT = 0.03
 
 
 def _sides(hull: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Thins line work to one pixel, mends its gaps, and traces it as branches between junctions."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numba
@@ -23,7 +24,7 @@ _REMOVABLE = _removable()
 
 
 @numba.njit(cache=True)
-def _thin(image: np.ndarray, points: np.ndarray, removable: np.ndarray) -> np.ndarray:
+def _thin(image: np.ndarray, points: np.ndarray, pinned: np.ndarray, removable: np.ndarray) -> np.ndarray:
     count, idle, turn = len(points), 0, 0
     goes = np.zeros(count, np.bool_)
     while idle < 2:
@@ -31,7 +32,7 @@ def _thin(image: np.ndarray, points: np.ndarray, removable: np.ndarray) -> np.nd
             code = 0
             for k in range(8):
                 code += image[points[n, 1] + _DY[k], points[n, 0] + _DX[k]] * (1 << k)
-            goes[n] = removable[turn, code]
+            goes[n] = removable[turn, code] and not pinned[points[n, 1], points[n, 0]]
         left = 0
         for n in range(count):
             if goes[n]:
@@ -84,11 +85,14 @@ def _trace(image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarra
 class Skeleton:
     """Of a mask of ones with an empty border. Closed curves that meet nothing have no branch."""
 
-    def __init__(self, mask: np.ndarray) -> None:
-        self.image = mask.copy()
+    def __init__(self, mask: np.ndarray, pins: Sequence[np.ndarray] = ()) -> None:
+        """The skeleton keeps the pixels that are pinned."""
+        self.image, pinned = mask.copy(), np.zeros(mask.shape, bool)
+        for x, y in pins:
+            pinned[y, x] = True
         ink = cv2.findNonZero(mask)
         points = np.zeros((0, 2), np.int32) if ink is None else ink.reshape(-1, 2)
-        self._path, self._stops = _trace(self.image, _thin(self.image, points, _REMOVABLE))
+        self._path, self._stops = _trace(self.image, _thin(self.image, points, pinned, _REMOVABLE))
 
     def branches(self) -> list[np.ndarray]:
         """The x and y of each pixel, from a junction or a loose end to the next."""

@@ -1,21 +1,15 @@
 """The lines between a chart's boxes, as wires that run between joints."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
-from kg_pir.recognisers.charts.arrowheads import heading, heads, spread
-from kg_pir.recognisers.charts.layers import Layers
-from kg_pir.recognisers.charts.outlines import Outline, outside
-from kg_pir.recognisers.charts.skeleton import Skeleton
+from kg_pir.recognisers.charts.arrowheads import heading
 
-# Letter heights. A line that stops within the first of a box ends on it, and one that points at it within the second.
-TOUCH, AIM = 0.3, 1.3
 # Letter heights. A shorter dead end is a barb or a blot, and junctions that are nearer than the second are one.
 SPUR, KNOT = 1.0, 0.35
-# The share of the usual area of a chart's arrowheads that the smallest has.
-FAINT_HEAD = 0.25
 
 
 @dataclass(eq=False)
@@ -119,27 +113,27 @@ class Wiring:
         self._join_up()
 
 
+def net_of(start: Joint) -> list[Joint]:
+    """The joints that wires lead to."""
+    found, seen = [start], {start}
+    for joint in found:
+        onward = [end for wire in joint.wires for end in wire.ends if end not in seen]
+        seen.update(onward)
+        found += dict.fromkeys(onward)
+    return found
+
+
+def nets(wiring: Wiring) -> Iterator[list[Joint]]:
+    seen: set[Joint] = set()
+    for joint in wiring.joints:
+        if joint not in seen:
+            seen.update(net := net_of(joint))
+            yield net
+
+
 def distance(polygon: np.ndarray, point: np.ndarray) -> float:
     """Negative inside."""
     return -cv2.pointPolygonTest(polygon, (float(point[0]), float(point[1])), True)
-
-
-def _attach(wiring: Wiring, rims: list[np.ndarray], chosen: list[int], reach: float) -> None:
-    """Ends each loose wire on the box that it touches, or that it points at from no further than `reach`."""
-    if not chosen:
-        return
-    size, corners = wiring.size, np.array([[*rims[n].min(axis=0), *rims[n].max(axis=0)] for n in chosen])
-    for joint in wiring.joints:
-        gaps = np.maximum(corners[:, :2] - joint.point, joint.point - corners[:, 2:]).max(axis=1)
-        near = [chosen[n] for n in np.flatnonzero(gaps < reach + TOUCH * size)] if joint.is_loose else []
-        if not near:
-            continue
-        gap, node = min((abs(distance(rims[n], joint.point)), n) for n in near)
-        path = joint.wires[0].towards(joint)
-        ahead = joint.point + heading(path, size) * gap
-        is_aimed = gap < reach and len(path) > 0.3 * size and abs(distance(rims[node], ahead)) < 0.2 * gap
-        if gap < TOUCH * size or is_aimed:
-            joint.node = node
 
 
 def facing(a: Joint, b: Joint, size: float) -> bool:
@@ -164,54 +158,3 @@ def loose_pairs(wiring: Wiring, reach: float) -> list[tuple[Joint, Joint]]:
             taken |= {a, b}
             pairs.append((loose[a], loose[b]))
     return pairs
-
-
-def _find_heads(wiring: Wiring, lines: np.ndarray) -> None:
-    size, widths = wiring.size, {}
-    for wire in wiring.wires:
-        # The skeleton of a blunt head stops short of its tip.
-        steps = np.arange(1, 0.3 * size)[:, None]
-        first, last = (
-            path[-1] + heading(path, size) * steps[: len(steps) * (len(end.wires) == 1)]
-            for path, end in zip((wire.path[::-1], wire.path), wire.ends, strict=True)
-        )
-        widths[wire] = spread(lines, np.vstack([first[::-1], wire.path, last]), size)
-    everywhere = np.concatenate([np.zeros(0), *widths.values()])
-    usual = float(np.percentile(everywhere[everywhere > 0], 35)) if everywhere.any() else 0.0
-    found = np.array([heads(own, usual, size) for own in widths.values()]).reshape(-1, 2)
-    # A chart's heads are of one size. What is much smaller is a blot, or the side of a head on the next wire.
-    least = FAINT_HEAD * np.percentile(found[found > 0], 60) if found.any() else 0
-    for wire, (first, last) in zip(widths, found.tolist(), strict=True):
-        wire.heads = first > max(least, last / 2), last > max(least, first / 2)
-
-
-def find_wires(layers: Layers, lines: np.ndarray, outlines: list[Outline]) -> tuple[Wiring, list[np.ndarray]]:
-    """With the polygon around each box. A wire may pass through a frame, or end on it."""
-    size, rims = layers.size, [outside(outline, lines, layers.size) for outline in outlines]
-    free = np.ones_like(lines)
-    for n in sorted(range(len(rims)), key=lambda n: -outlines[n].area):
-        cv2.fillPoly(free, [rims[n]], (0,))
-        if outlines[n].is_frame:
-            cv2.fillPoly(free, [outlines[n].hull], (1,))
-            cv2.polylines(free, [outlines[n].hull], True, (0,), 5)
-    between = lines & free
-    contours, family = cv2.findContours(between, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    for n, contour in enumerate(contours):
-        if family[0, n, 3] >= 0 and cv2.contourArea(contour) < 0.6 * size**2:  # a hollow arrowhead
-            cv2.fillPoly(between, [contour], (1,))
-    wiring = Wiring(size)
-    joints: dict[bytes, Joint] = {}
-    for path in Skeleton(between).branches():
-        if len(path) > 1:
-            wiring.add(Wire(path, [joints.setdefault(end.tobytes(), Joint(end)) for end in (path[0], path[-1])]))
-    frames = [n for n, outline in enumerate(outlines) if outline.is_frame]
-    boxes = [n for n, outline in enumerate(outlines) if not outline.is_frame]
-    _attach(wiring, rims, boxes, 0)
-    for a, b in loose_pairs(wiring, 0.8 * size) if frames else ():
-        if a.wires and b.wires:
-            wiring.splice(a.wires[0], a, b.wires[0], b)
-    _attach(wiring, rims, frames, 0)
-    wiring.tidy()
-    _attach(wiring, rims, boxes, AIM * size)
-    _find_heads(wiring, layers.lines & free)
-    return wiring, rims

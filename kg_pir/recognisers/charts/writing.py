@@ -9,16 +9,18 @@ import cv2
 import numpy as np
 
 from kg_pir.model import Box
+from kg_pir.recognisers.charts.faces import Face, sampled
 from kg_pir.recognisers.charts.layers import Layers, square
-from kg_pir.recognisers.charts.outlines import Outline, sampled
 from kg_pir.recognisers.charts.wires import straight
 from kg_pir.sheets.ink import INK_LEVEL, chain, hull
 from kg_pir.sheets.numerals import NUMERAL
-from kg_pir.sheets.ocr import read_line
+from kg_pir.sheets.ocr import HEIGHT, read_line
 
 # Reads. These bound the time that a crowded figure takes.
 MOST_ROWS, MOST_NOTES = 40, 120
 LEAST_CONFIDENCE = 0.5
+# Pixels from stroke to stroke, as the model sees a line. It drops letters of a condensed face unless that is stretched.
+STROKE_PITCH = 8.0
 _WIDE = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 
 
@@ -49,7 +51,10 @@ def _read(grey: np.ndarray) -> tuple[str, float]:
         return "", 0.0
     above, beside = round(0.14 * height) + 1, round(0.25 * height)
     line = grey[top : top + height, left : left + width]
-    return read_line(cv2.copyMakeBorder(line, above, above, beside, beside, cv2.BORDER_CONSTANT, value=(255,)))
+    strokes = np.count_nonzero(np.diff(line[round(0.35 * height) : round(0.65 * height)] <= INK_LEVEL)) / 0.6 / height
+    pitch = width * HEIGHT / (height + 2 * above) / max(1, strokes)
+    framed = cv2.copyMakeBorder(line, above, above, beside, beside, cv2.BORDER_CONSTANT, value=(255,))
+    return read_line(framed, float(np.clip(STROKE_PITCH / pitch, 0.85, 2)))
 
 
 def _split(profile: np.ndarray, top: int, bottom: int, size: float) -> list[tuple[int, int]]:
@@ -81,14 +86,12 @@ def _lines(grey: np.ndarray, size: float) -> tuple[list[str], float]:
     return [text for text, _ in sure], sum(len(text) * confidence**4 for text, confidence in sure)
 
 
-def text_in(outline: Outline, layers: Layers) -> list[str]:
-    """The lines of a box. Of a frame, only those that stand in no box inside it."""
+def text_in(outline: Face, layers: Layers) -> list[str]:
+    """The lines of text in a box."""
     polygon = outline.hull if outline.text_hull is None else outline.text_hull
     left, top, width, height = cv2.boundingRect(polygon)
     window = np.s_[top : top + height, left : left + width]
     inside = np.zeros_like(layers.grey[window])
-    if outline.is_frame:
-        return []
     cv2.fillPoly(inside, [polygon - (left, top)], (1,))
     inside = cv2.erode(inside, square(5), borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
     grey = np.where(inside, layers.grey[window], np.uint8(255))
