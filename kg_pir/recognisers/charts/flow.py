@@ -19,11 +19,15 @@ class Route(NamedTuple):
     headed: bool
 
 
+def is_headed(net: list[Joint]) -> bool:
+    return any(any(wire.heads) for joint in net for wire in joint.wires)
+
+
 def _is_complete(net: list[Joint]) -> bool:
     """Whether these wires make sense by themselves: as an arrow with a start and an end, or as a leader line."""
     ends = [joint for joint in net if len(joint.wires) == 1]
     entered = [joint.wires[0].points_to(joint) for joint in ends]
-    return any(joint.is_loose for joint in ends) or (any(entered) and not all(entered))
+    return any(joint.is_loose for joint in ends) or (is_headed(net) and not all(entered))
 
 
 def _move(wires: list[Wire], old: Joint, new: Joint) -> None:
@@ -48,7 +52,7 @@ def part_crossings(wiring: Wiring) -> None:
     for joint, twin in parted:
         first, second = net_of(joint), net_of(twin)
         has_leader = any(end.is_loose for end in first + second)
-        has_heads = any(any(wire.heads) for end in first + second for wire in end.wires)
+        has_heads = is_headed(first + second)
         if has_heads and not has_leader and not (_is_complete(first) and _is_complete(second)):
             _move(twin.wires[:], twin, joint)
 
@@ -92,7 +96,11 @@ def routes(wiring: Wiring, shapes: list[str]) -> list[Route]:
         ends = [joint for joint in net if joint.node is not None]
         if len(ends) < 2:
             continue
-        headed = any(any(wire.heads) for joint in net for wire in joint.wires)
+        headed = is_headed(net)
+        # A leader line may run from a box into a passing line.
+        strays = [end for end in ends if len(end.wires[0].path) < 4 * size and not _is_ruled((end.wires[0],), size)]
+        strays = [end for end in strays if not any(end.wires[0].heads)]
+        ends = [end for end in ends if end not in strays] if len(ends) - len(strays) > 1 else ends
         targets = [end for end in ends if end.wires[0].points_to(end)] or _by_custom(ends, shapes, size)
         sources = [end for end in ends if end not in targets]
         is_fed = any(joint.is_loose and len(joint.wires[0].path) > 2 * size for joint in net)
@@ -103,7 +111,8 @@ def routes(wiring: Wiring, shapes: list[str]) -> list[Route]:
             for target in targets:
                 if not (way := ways.get(target)) or source.node is None or target.node is None:
                     continue
-                if source.node != target.node or (headed and sum(len(wire.path) for wire in way) > 4 * size):
+                may_loop = headed and (len(way) == 1 or shapes[source.node] == "diamond")
+                if source.node != target.node or (may_loop and sum(len(wire.path) for wire in way) > 4 * size):
                     found.append(Route(source.node, target.node, way, headed))
     if sum(route.headed for route in found) > len(found) / 2:
         found = [route for route in found if route.headed or _is_ruled(route.wires, size)]

@@ -15,9 +15,11 @@ MOST_INK, TALLEST_LETTER = 0.35, 0.15
 # Pixels. Nothing lower can be read.
 LOWEST_LETTER = 7
 # More pieces of ink than these are stippling or a halftone.
-MOST_PIECES = 30_000
+MOST_PIECES = 100_000
 # With this share of its ink in specks, a picture is dithered from grey, and its letters and lines have fallen apart.
 DITHERED = 0.03
+# Pixels: the side of the cells in which the dots of shading are counted.
+SHADING_CELL = 12
 # Letter heights: the gaps that dithering leaves in a line, and those between dashes.
 GRAIN, DASH_GAP = 0.16, 1.1
 
@@ -70,10 +72,20 @@ def _is_lone_letter(piece: np.ndarray, size: float) -> bool:
 
 def _dotted(ink: Ink, size: float) -> np.ndarray:
     """Which components are the dots or dashes of a long line. Beside a word they would pass for punctuation."""
-    is_thin, step = (ink.sizes.min(axis=1) < 0.25 * size) & (ink.sizes.max(axis=1) < 2 * size), max(2, int(size / 5))
-    cells, corners = np.zeros((ink.height // step + 3, ink.width // step + 3), np.uint8), ink.boxes // step
-    for left, top, right, bottom in corners[is_thin].tolist():
-        cells[top : bottom + 2, left : right + 2] = 1
+    step, (width, height) = max(2, int(size / 5)), ink.sizes.T
+
+    def has(across: float, down: float) -> np.ndarray:
+        x, y = (ink.boxes[:, :2] + ink.sizes * (across, down)).astype(int).T
+        return ink.owner[y, x] == np.arange(1, len(x) + 1)
+
+    rising, falling = (has(0.5, 0.5) & has(a, 0.7) & has(1 - a, 0.3) for a in (0.3, 0.7))
+    is_slanting = (rising != falling) & (ink.areas < 0.2 * size * np.hypot(width, height)) & (height < 0.8 * size)
+    is_thin = ((np.minimum(width, height) < 0.25 * size) | is_slanting) & (np.maximum(width, height) < 2 * size)
+    cells, corners = np.zeros((ink.height // step + 5, ink.width // step + 5), np.uint8), ink.boxes // step
+    # A dash reaches further along its length.
+    reach = 2 + 2 * (ink.sizes > np.maximum(0.3 * size, 0.6 * ink.sizes[:, ::-1])) * (height < 0.8 * size)[:, None]
+    for left, top, right, bottom in np.c_[corners[:, :2], corners[:, 2:] + reach][is_thin].tolist():
+        cells[top:bottom, left:right] = 1
     _, row, stats, _ = cv2.connectedComponentsWithStats(cells)
     length = stats[:, 2:4].max(axis=1)
     is_line = (length * step > 4 * size) & (stats[:, 4] < 9 * stats[:, 2:4].sum(axis=1))
@@ -118,12 +130,27 @@ def _letters(ink: Ink, size: float) -> np.ndarray:
     return writing | (near[top, left] & near[bottom, right] & (height < 1.5 * size) & ~dotted)
 
 
+def _without_shading(ink: Ink) -> Ink:
+    """Takes out the dots of a halftone fill. Those of a dithered line do not cover an area."""
+    x, y = ink.boxes[ink.sizes.max(axis=1, initial=0) < LOWEST_LETTER, :2].T // SHADING_CELL
+    dots = np.zeros((ink.height // SHADING_CELL + 1, ink.width // SHADING_CELL + 1), np.uint8)
+    np.add.at(dots, (y, x), 1)
+    shaded = cv2.morphologyEx((dots > 2).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 5)))
+    if shaded.sum() < 0.25 * np.count_nonzero(dots):
+        return ink
+    shaded = cv2.dilate(cv2.morphologyEx(shaded, cv2.MORPH_CLOSE, square(5)), square(5))
+    shaded = cv2.resize(shaded, None, fx=SHADING_CELL, fy=SHADING_CELL, interpolation=cv2.INTER_NEAREST)
+    blurred = cv2.convertScaleAbs(cv2.GaussianBlur(ink.grey, (5, 5), 1.1), alpha=1.25)
+    return Ink(np.where(shaded[: ink.height, : ink.width], blurred, ink.grey))
+
+
 def layers_of(picture: np.ndarray) -> Layers | None:
     """None if the picture has no words."""
-    grey = np.pad(picture, MARGIN, constant_values=255)
-    ink = Ink(grey)
+    ink = Ink(np.pad(picture, MARGIN, constant_values=255))
     if ink.areas.sum() > MOST_INK * picture.size or len(ink.areas) > MOST_PIECES:
         return None
+    ink = _without_shading(ink)
+    grey = ink.grey
     if ink.areas[ink.sizes.max(axis=1, initial=0) < LOWEST_LETTER].sum() > DITHERED * ink.areas.sum():
         ink = Ink(cv2.erode(grey, square(3)))
         grey = np.minimum(grey, cv2.GaussianBlur(cv2.morphologyEx(grey, cv2.MORPH_OPEN, square(3)), (3, 3), 0))

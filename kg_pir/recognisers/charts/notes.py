@@ -7,13 +7,17 @@ import numpy as np
 from kg_pir.model import Box
 from kg_pir.recognisers.charts.arrowheads import heading
 from kg_pir.recognisers.charts.faces import Face
-from kg_pir.recognisers.charts.flow import Route
+from kg_pir.recognisers.charts.flow import Route, is_headed
 from kg_pir.recognisers.charts.wires import Joint, Wiring, distance, loose_pairs, net_of
 from kg_pir.recognisers.charts.writing import Note
 
 # Letter heights: how far a note may stand from its leader line, from an arrow, from its edge and from its box.
 FROM_END, FROM_ARROW, FROM_EDGE, FROM_BOX = 1.5, 2.2, 1.6, 2.5
 _ANSWER = re.compile(r"(?i)\W*(y|n|yes|no|true|false|ja|nein|oui|non|是|否|はい|いいえ)\W*")
+_MISREAD = {
+    "Yes": re.compile(r"(?i).?es|ye.?|[il|] ?yes|yes ?[il|]"),
+    "No": re.compile(r"(?i)[ykmhv]o|n0|[il|] ?no|no ?[il|]"),
+}
 
 
 def _gaps(box: Box, points: np.ndarray) -> np.ndarray:
@@ -87,9 +91,8 @@ def unboxed(wiring: Wiring, notes: list[Note], count: int) -> list[Note]:
         if not joint.is_loose or len(joint.wires[0].path) < 0.8 * wiring.size:
             continue
         note, net = _pointed_at(joint, words, wiring.size), net_of(joint)
-        is_arrow = any(any(wire.heads) for end in net for wire in end.wires)
         is_ruled = np.abs(heading(joint.wires[0].towards(joint), wiring.size)).max() > 0.97
-        if note and is_arrow and is_ruled and any(end.node is not None for end in net):
+        if note and is_headed(net) and is_ruled and any(end.node is not None for end in net):
             nodes += [note] * (note not in nodes)
             joint.node = count + nodes.index(note)
     return nodes
@@ -104,6 +107,14 @@ def titles(frames: dict[int, Face], notes: list[Note], size: float) -> dict[int,
         if own and (len(own) == 1 or own[0].box.top - frame.box.top < FROM_BOX * size):
             found[n] = own[0]
     return found
+
+
+def as_answer(label: str) -> str:
+    """A decision's label, mended if it is one letter off. Such short words often touch their line."""
+    for answer, misread in _MISREAD.items():
+        if misread.fullmatch(label) and label.lower() != answer.lower():
+            return answer.upper() if label.isupper() else answer
+    return label
 
 
 def label_wires(found: list[Route], notes: list[Note], shapes: list[str], size: float) -> None:

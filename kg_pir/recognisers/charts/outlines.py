@@ -10,17 +10,21 @@ from kg_pir.recognisers.charts.shapes import CLOSE_FIT, shape_of
 
 # Shares of a face's convex outline that must be drawn: for a known shape, and for any other around its text.
 DRAWN, MOSTLY_DRAWN = 0.92, 0.62
+# The least share of all lines that runs around writing. Flowcharts have over half, and most machines under a fifth.
+OUTLINED = 0.25
 
 
 def may_be_chart(layers: Layers) -> bool:
-    """A quick look at a small copy, in which blots close the gaps: whether two plain faces have writing in them."""
+    """A quick look at a small copy, in which blots close the gaps: whether much of the line work encloses writing."""
     step = 4 if layers.size > 20 else 2
     small = cv2.dilate(layers.lines, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step].copy()
+    length = cv2.countNonZero(cv2.Canny(small * np.uint8(255), 1, 1)) / 2
     for blot in (0, 0.7 * layers.size / step):
         lines = cv2.morphologyEx(small, cv2.MORPH_DILATE, square(blot))
         faces = faces_of(lines, layers.letters / step, (layers.size / step) ** 2)
         worded = [face for face in faces if len(face.letters) > 1 and face.solidity > 0.75 and face.off_centre < 0.6]
-        if len(worded) > 1:
+        outlined = sum(cv2.arcLength(face.hull, True) for face in worded)
+        if len(worded) > 1 and outlined > OUTLINED * length:
             return True
     return False
 
@@ -62,7 +66,7 @@ def _merit(face: Face, lines: np.ndarray, size: float) -> float:
     drawn = drawn_share(lines, face.hull, size)
     face.shape, miss = shape_of(face.hull)
     is_plain = drawn > DRAWN and miss < CLOSE_FIT
-    is_lattice = face.shape == "rectangle" and crossed_corners(face, lines, size) > 1
+    is_lattice = face.shape != "diamond" and crossed_corners(face, lines, size) > 1
     if not len(face.letters):
         return float(is_plain and not is_lattice and min(face.box.width, face.box.height) > 1.2 * size) * (
             0.5 + face.solidity / 4

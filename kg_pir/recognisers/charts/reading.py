@@ -2,14 +2,14 @@
 
 import re
 from dataclasses import replace
-from statistics import median
+from statistics import mean, median
 
 import numpy as np
 
 from kg_pir.model import Box, Edge, Flowchart, Node
 from kg_pir.recognisers.charts.flow import Route, part_crossings, routes
 from kg_pir.recognisers.charts.layers import MARGIN, layers_of, mended
-from kg_pir.recognisers.charts.notes import label_wires, pass_through_labels, take_numerals, titles, unboxed
+from kg_pir.recognisers.charts.notes import as_answer, label_wires, pass_through_labels, take_numerals, titles, unboxed
 from kg_pir.recognisers.charts.outlines import Face, find_outlines, may_be_chart
 from kg_pir.recognisers.charts.tracing import find_wires
 from kg_pir.recognisers.charts.wires import Wiring, nets
@@ -19,10 +19,22 @@ from kg_pir.recognisers.charts.writing import as_numeral, joined, notes_between,
 MOST_BOXES = 150
 # The least share of the boxes with writing that lines must join.
 JOINED = 0.3
+# The greatest share of them that have a wall in common with another.
+CELLS = 0.7
+# With more junctions for each box, or more line for each length of outline, it is a circuit, a grid or a machine.
+MOST_JUNCTIONS, MOST_WIRE = 7, 4
 _TERMINAL = re.compile(r"(?i)\W*(start|begin|end|stop|return|done|exit|finish|ende|开始|结束|開始|終了)\W*")
 
 
+def _are_boxes(outlines: list[Face]) -> bool:
+    """Rather than the cells of a table."""
+    worded = [outline for outline in outlines if len(outline.letters) > 1]
+    cells = sum(any(other in worded for other in outline.neighbours) for outline in worded)
+    return 2 <= len(worded) <= MOST_BOXES and cells <= CELLS * len(worded)
+
+
 def _is_wired(wiring: Wiring, outlines: list[Face]) -> bool:
+    """Whether the lines between the boxes join them, and do little else."""
     linked: set[int] = set()
     for net in nets(wiring):
         nodes = {joint.node for joint in net if joint.node is not None}
@@ -30,6 +42,10 @@ def _is_wired(wiring: Wiring, outlines: list[Face]) -> bool:
     worded = {n for n, outline in enumerate(outlines) if len(outline.letters) > 1}
     frames = [outlines[n] for n in linked if outlines[n].is_frame]
     framed = {n for n in worded if any(frame.holds(outlines[n].box.centre) for frame in frames)}
+    junctions = sum(len(joint.wires) > 2 for joint in wiring.joints)
+    outlined = sum(2 * (outline.box.width + outline.box.height) for outline in outlines)
+    if junctions > MOST_JUNCTIONS * len(worded) or sum(len(wire.path) for wire in wiring.wires) > MOST_WIRE * outlined:
+        return False
     return len(worded & linked) >= max(2, JOINED * len(worded - (framed - linked)))
 
 
@@ -40,13 +56,16 @@ def _without_numeral(lines: list[str], inline: bool) -> tuple[str, str]:
         for numeral, rest in ((parts[-1:], parts[:-1]), (parts[:1], parts[1:])):
             if rest and len(found := as_numeral(numeral[0])) > 1:
                 return joined(rest), found
-    return joined(lines), ""
+    return joined(lines), as_numeral(words[0]) if len(words) == 1 and len(words[0]) > 1 else ""
 
 
 def _worded(texts: list[list[str]], numerals: dict[int, str]) -> list[tuple[str, str]]:
     """The text and the numeral of each box."""
     unnumbered = [lines for n, lines in enumerate(texts) if n not in numerals]
     inline = sum(bool(_without_numeral(lines, True)[1]) for lines in unnumbered) > max(1, 0.4 * len(texts))
+    if sum(numeral.startswith("S") for numeral in numerals.values()) > len(numerals) / 2:
+        lengths = {len(numeral) for numeral in numerals.values() if numeral.startswith("S")}
+        numerals = {n: re.sub("^[358]", "S", sign) if len(sign) in lengths else sign for n, sign in numerals.items()}
     return [
         (joined(lines), numerals[n]) if n in numerals else _without_numeral(lines, inline)
         for n, lines in enumerate(texts)
@@ -56,7 +75,8 @@ def _worded(texts: list[list[str]], numerals: dict[int, str]) -> list[tuple[str,
 def _settled(nodes: list[Node], found: list[Route]) -> list[Node]:
     """A box with round corners is an oval if it starts or ends the chart and the steps look otherwise."""
     inner = {route.source for route in found} & {route.target for route in found}
-    is_custom = any(nodes[n].shape == "rounded" for n in inner) or all(node.shape == "rounded" for node in nodes)
+    steps = {n for n, node in enumerate(nodes) if node.shape == "rounded" and not _TERMINAL.fullmatch(node.text)}
+    is_custom = steps & inner or len(steps) > 2 or len(steps) == len(nodes)
     return [
         replace(node, shape="oval" if _TERMINAL.fullmatch(node.text) or not is_custom else "rectangle")
         if node.shape == "rounded"
@@ -74,12 +94,16 @@ def _flows(nodes: list[Node]) -> bool:
 
 
 def _chart(nodes: list[Node], found: list[Route], kept: list[int]) -> Flowchart:
-    place, flows = {n: k for k, n in enumerate(kept)}, _flows([nodes[n] for n in kept])
+    place, flows = (
+        {n: k for k, n in enumerate(kept)},
+        _flows([nodes[n] for n in kept]) or mean(route.headed for route in found) > 0.6,
+    )
     edges: dict[tuple[int, int], Edge] = {}
     for route in found:
         if route.source in place and route.target in place:
             ends = place[route.source], place[route.target]
             label = next((wire.label for wire in route.wires if wire.label), "")
+            label = as_answer(label) if nodes[route.source].shape == "diamond" else label
             if ends not in edges or (label and not edges[ends].text):
                 edges[ends] = Edge(*ends, label, bool(route.headed or flows))
     return Flowchart(tuple(nodes[n] for n in kept), tuple(edges[ends] for ends in sorted(edges)))
@@ -92,25 +116,25 @@ def read_chart(picture: np.ndarray) -> Flowchart | None:
         return None
     lines = mended(layers)
     outlines = find_outlines(layers, lines)
-    if not 2 <= sum(len(outline.letters) > 1 for outline in outlines) <= MOST_BOXES:
+    if not _are_boxes(outlines):
         return None
     wiring, rims = find_wires(layers, lines, outlines)
     if not _is_wired(wiring, outlines):
         return None
     texts = [[] if outline.is_frame else text_in(outline, layers) for outline in outlines]
     is_worded = sum(bool(re.search(r"[^\W\d_]{2}", joined(lines))) for lines in texts) > 1
-    # Korean cannot be read, but its charts have a structure all the same.
-    unread = {n for n, outline in enumerate(outlines) if len(outline.letters) > 4 and not outline.is_frame}
+    # Some charts have only numerals in their boxes, and Korean cannot be read. Arrows tell that they are charts.
+    unread = {n for n, outline in enumerate(outlines) if len(outline.letters) > 1 and not outline.is_frame}
     if not is_worded and (len(unread) < max(2, len(outlines) / 3) or not any(any(wire.heads) for wire in wiring.wires)):
         return None
     boxes = {n: rim for n, rim in enumerate(rims) if not outlines[n].is_frame}
     notes = pass_through_labels(wiring, notes_between(list(boxes.values()), layers), boxes)
     part_crossings(wiring)
-    headings = titles({n: outline for n, outline in enumerate(outlines) if outline.is_frame}, notes, layers.size)
-    texts = [[headings[n].text] if n in headings else lines for n, lines in enumerate(texts)]
-    notes = [note for note in notes if note not in headings.values()]
-    worded = _worded(texts, take_numerals(wiring, notes, rims))
+    numerals = take_numerals(wiring, notes, rims)
     bare = unboxed(wiring, notes, len(outlines))
+    notes = [note for note in notes if note not in bare]
+    headings = titles({n: outline for n, outline in enumerate(outlines) if outline.is_frame}, notes, layers.size)
+    worded = _worded([[headings[n].text] if n in headings else lines for n, lines in enumerate(texts)], numerals)
 
     def placed(box: Box) -> Box:
         height, width = picture.shape
@@ -121,11 +145,13 @@ def read_chart(picture: np.ndarray) -> Flowchart | None:
     nodes += [Node("no_box", note.text, "", placed(note.box)) for note in bare]
     shapes = [node.shape for node in nodes]
     found = routes(wiring, shapes)
-    label_wires(found, [note for note in notes if note not in bare], shapes, layers.size)
+    label_wires(found, [note for note in notes if note not in headings.values()], shapes, layers.size)
     linked = {end for route in found if route.headed for end in (route.source, route.target)}
     ends = {end for route in found for end in (route.source, route.target)}
     kept = [n for n in boxes if nodes[n].text or nodes[n].numeral or n in linked | unread]
     kept += [n for n in range(len(nodes)) if n not in boxes and n in (ends if nodes[n].text else linked)]
     kept.sort(key=lambda n: (nodes[n].box or (0, 0))[1::-1])
+    if not (found and kept):
+        return None
     chart = _chart(_settled(nodes, found), found, kept)
     return chart if chart.edges else None

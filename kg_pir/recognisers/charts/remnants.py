@@ -25,6 +25,18 @@ def _blocks(letters: np.ndarray, size: float) -> list[np.ndarray]:
     return [letters[block == n] for n in np.unique(block) if np.sum(block == n) > 2]
 
 
+def _guesses(points: np.ndarray) -> list[np.ndarray]:
+    """Outlines through these points: their hull, a rectangle and a diamond. Few rays reach into a corner."""
+    middle, half = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0) / 2
+    offsets, near = np.abs(points - middle), np.ones(len(points), bool)
+    for _ in range(3):
+        slopes = np.linalg.lstsq(offsets[near], np.ones(near.sum()), rcond=None)[0]
+        near = (miss := np.abs(offsets @ slopes - 1)) <= np.percentile(miss, 70)
+    diamond = middle + np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) / slopes.clip(0.5 / half.clip(1))
+    rectangle = middle + half * np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
+    return [cv2.convexHull(np.rint(guess).astype(np.int32))[:, 0] for guess in (points, rectangle, diamond)]
+
+
 def _around(letters: np.ndarray, lines: np.ndarray, taken: np.ndarray, size: float) -> Face | None:
     """Text is centred in its box, so the outline lies about as far off in any direction as in the opposite one."""
     low, high = letters[:, :2].min(axis=0), letters[:, 2:].max(axis=0)
@@ -39,18 +51,20 @@ def _around(letters: np.ndarray, lines: np.ndarray, taken: np.ndarray, size: flo
     kept = (first > 0) & (far > 0) & (np.abs(far - opposite) < 0.3 * size + 0.3 * np.minimum(far, opposite))
     if kept.mean() < 0.2:
         return None
-    hull = cv2.convexHull(np.rint(hits[kept]).astype(np.int32))[:, 0]
-    face = Face(hull, hull, letters)
-    if min(face.box.width, face.box.height) < 1.2 * size or not face.box.grown(0.3 * size).holds(low):
-        return None
-    if face.area > 0.85 * face.box.width * face.box.height and shape_of(hull)[0] != "oval":
-        left, top, right, bottom = face.box
-        face.hull = cv2.convexHull(np.array([(x, y) for x in (left, right - 1) for y in (top, bottom - 1)]))[:, 0]
-    face.shape, miss = shape_of(face.hull)
-    least = LEFT_OF_RECTANGLE if face.shape == "rectangle" else LEFT
-    is_box = miss < CLOSE_FIT and drawn_share(lines, face.hull, size) > least
-    is_ruled = face.shape in ("rectangle", "rounded") and crossed_corners(face, lines, size) > 0
-    return face if is_box and not is_ruled else None
+    found, is_square = (
+        [],
+        cv2.contourArea(cv2.convexHull(hits[kept].astype(np.float32))) > 0.8 * np.ptp(hits[kept], axis=0).prod(),
+    )
+    for hull in _guesses(hits[kept]):
+        face = Face(hull, hull, letters)
+        if min(face.box.width, face.box.height) < 1.2 * size or not face.box.grown(0.3 * size).holds(low):
+            continue
+        (face.shape, miss), drawn = shape_of(hull), drawn_share(lines, hull, size)
+        is_ruled = face.shape != "diamond" and crossed_corners(face, lines, size) > 0
+        is_whole = drawn > (LEFT_OF_RECTANGLE if face.shape == "rectangle" and is_square else LEFT)
+        if miss < 1.5 * CLOSE_FIT and is_whole and not is_ruled:
+            found.append((drawn - miss, face))
+    return max(found, key=lambda item: item[0])[1] if found else None
 
 
 def broken_boxes(layers: Layers, lines: np.ndarray, boxes: list[Face]) -> list[Face]:

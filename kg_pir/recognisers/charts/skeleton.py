@@ -107,6 +107,7 @@ class Skeleton:
 def _ahead(image: np.ndarray, x: int, y: int, dx: float, dy: float, least: float, reach: int) -> tuple[int, int]:
     """The best pixel to go on to, in the given direction if there is one. A loose end may lie round a corner."""
     best, lowest = (x, y), 1e9
+    is_ruled = min(abs(dx), abs(dy)) <= 0.25 * max(abs(dx), abs(dy))  # a leader line is not, and may stop near a line
     for v in range(max(0, y - reach), min(image.shape[0], y + reach + 1)):
         for u in range(max(0, x - reach), min(image.shape[1], x + reach + 1)):
             distance = math.hypot(u - x, v - y) if image[v, u] else 0.0
@@ -114,7 +115,11 @@ def _ahead(image: np.ndarray, x: int, y: int, dx: float, dy: float, least: float
                 cosine = ((u - x) * dx + (v - y) * dy) / distance / math.hypot(dx, dy) if dx or dy else 1.0
                 loose = image[v, u] <= 2
                 cost = distance * (1 + (2 if loose else 12) * (1 - cosine))
-                if cosine >= (0.45 if loose else 0.93) and cost < lowest:
+                if (
+                    cosine >= (0.45 if loose else 0.93)
+                    and cost < lowest
+                    and (loose or is_ruled or distance < reach / 3)
+                ):
                     best, lowest = (u, v), cost
     return best
 

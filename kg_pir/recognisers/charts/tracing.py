@@ -60,7 +60,9 @@ def _find_heads(wiring: Wiring, lines: np.ndarray) -> None:
 
 def _contacts(between: np.ndarray, free: np.ndarray) -> list[np.ndarray]:
     """The middle of each place where a line touches a box. Thinning would turn aside into a barb before it."""
-    places = cv2.findContours(cv2.subtract(between, cv2.erode(free, square(3))), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    places = cv2.findContours(cv2.subtract(between, cv2.erode(free, square(3))), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[
+        0
+    ]
     return [place[np.abs(place - place.mean(axis=0)).sum(axis=(1, 2)).argmin(), 0] for place in places]
 
 

@@ -21,6 +21,9 @@ MOST_ROWS, MOST_NOTES = 40, 120
 LEAST_CONFIDENCE = 0.5
 # Pixels from stroke to stroke, as the model sees a line. It drops letters of a condensed face unless that is stretched.
 STROKE_PITCH = 8.0
+_BROKEN = re.compile(
+    r"(?i)(?<=[a-z]{2})-\n(?=(?:[a-z]{0,3}(?:ing|ions?|ment|ance|ence|ity|ive|able)|[a-z]?(?:ed|[eo]rs?))\b)"
+)
 _WIDE = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 
 
@@ -41,8 +44,9 @@ def as_numeral(text: str) -> str:
 
 
 def joined(lines: list[str]) -> str:
-    """Chinese and Japanese have no space at the end of a line."""
-    return re.sub(f"(?<=[{_WIDE}]) (?=[{_WIDE}])", "", " ".join(" ".join(lines).split()))
+    """Words that are broken across lines are made whole. Chinese and Japanese have no space at the end of a line."""
+    text = re.sub(r"(?<=\w-)\n", "", _BROKEN.sub("", "\n".join(lines)))
+    return re.sub(f"(?<=[{_WIDE}]) (?=[{_WIDE}])", "", " ".join(text.split()))
 
 
 def _read(grey: np.ndarray) -> tuple[str, float]:
@@ -54,7 +58,8 @@ def _read(grey: np.ndarray) -> tuple[str, float]:
     strokes = np.count_nonzero(np.diff(line[round(0.35 * height) : round(0.65 * height)] <= INK_LEVEL)) / 0.6 / height
     pitch = width * HEIGHT / (height + 2 * above) / max(1, strokes)
     framed = cv2.copyMakeBorder(line, above, above, beside, beside, cv2.BORDER_CONSTANT, value=(255,))
-    return read_line(framed, float(np.clip(STROKE_PITCH / pitch, 0.85, 2)))
+    text, confidence = read_line(framed, float(np.clip(STROKE_PITCH / pitch, 0.85, 2)))
+    return re.sub(r"(?<=\b[Rr]etu)m", "rn", text), confidence
 
 
 def _split(profile: np.ndarray, top: int, bottom: int, size: float) -> list[tuple[int, int]]:
