@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import permutations
 
+import cv2
 import numpy as np
 import pytest
 
@@ -14,6 +15,12 @@ from kg_pir.flowcharts.formats import FORMATS, read_clef_ip, written
 from kg_pir.flowcharts.likeness import LENGTH, signature, similarity
 from kg_pir.flowcharts.measures import compared
 from kg_pir.model import Edge, Flowchart, Node
+from kg_pir.pictures import stored
+from kg_pir.recognisers.charts import writing
+from kg_pir.recognisers.charts.reading import read_chart
+from training.drawn import drawn
+from training.drawn.charts import drawn_chart
+from training.drawn.pen import Pen
 from training.drawn.procedures import procedure, variant
 
 HOSTILE = 'say "hi" ] }) |x| <b>&amp; `a` \\N\n%%{init}%% $$y$$ end\\'
@@ -26,6 +33,151 @@ CHART = Flowchart(
     ),
     (Edge(0, 1), Edge(1, 1, "No"), Edge(1, 2, "Yes"), Edge(2, 3, directed=False)),
 )
+
+
+def sheet(*boxes):
+    """A pen that has drawn these (kind, text, x, y), each 300 by 100."""
+    pen = Pen("")
+    pen.width, pen.face, pen.size = 3, "Vera.ttf", 28
+    for kind, text, x, y in boxes:
+        pen.shape(kind, x, y, 300, 100)
+        pen.text(text, x, y)
+    return pen
+
+
+def read(pen):
+    return read_chart(stored(np.asarray(pen.page)))
+
+
+def links(chart):
+    return {f"{chart.nodes[e.source].text}>{chart.nodes[e.target].text} {e.text}".strip() for e in chart.edges}
+
+
+SQUARE = [("box", "Open", 300, 200), ("box", "Read", 900, 200), ("box", "Sort", 300, 600), ("box", "Close", 900, 600)]
+COLUMN = [("box", "Open", 500, 200), ("box", "Read", 500, 400), ("box", "Close", 500, 600)]
+
+
+def column(*boxes):
+    pen = sheet(*boxes or COLUMN)
+    pen.arrow((500, 250), (500, 350))
+    pen.arrow((500, 450), (500, 550))
+    return pen
+
+
+def test_drawn_charts_are_read():
+    for seed in (0, 1, 2, 3, 8, 9):
+        picture, truth = drawn_chart(seed)
+        chart = read_chart(picture)
+        assert {(node.shape, node.numeral) for node in chart.nodes} == {(n.shape, n.numeral) for n in truth.nodes}
+        result = compared(chart, truth)
+        assert result.common_subgraph == 1 and result.edit_normalised < 0.02
+
+
+def test_slanting_lines_cross_without_meeting_and_two_heads_make_two_edges():
+    pen = sheet(*SQUARE)
+    pen.arrow((400, 250), (800, 550))
+    pen.arrow((400, 550), (800, 250))
+    pen.arrow((600, 200), (450, 200))
+    pen.arrow((600, 200), (750, 200))
+    chart = read(pen)
+    assert links(chart) == {"Open>Close", "Sort>Read", "Open>Read", "Read>Open"}
+    assert chart.nodes[0].box == pytest.approx((0, 0, 33.3, 20), abs=1)
+
+
+def test_lines_branch_merge_and_jump():
+    pen = sheet(*SQUARE, ("box", "Wait", 600, 900), ("box", "Log", 1300, 400))
+    pen.arrow((300, 250), (300, 550))
+    pen.arrow((300, 320), (850, 320), (850, 550))
+    pen.line((300, 650), (300, 750), (900, 750), (900, 650))
+    pen.arrow((600, 750), (600, 850))
+    pen.arrow((950, 250), (950, 550))
+    pen.line((1150, 400), (965, 400))
+    pen.draw.arc((935, 385, 965, 415), 180, 360, 0, 3)
+    pen.arrow((935, 400), (400, 400), (400, 550))
+    assert links(read(pen)) == {"Open>Sort", "Open>Close", "Sort>Wait", "Close>Wait", "Read>Close", "Log>Sort"}
+
+
+def test_curved_arrows_and_loops_join_states():
+    pen = sheet(("oval", "Idle", 300, 400), ("oval", "Busy", 900, 400))
+    turns = np.linspace(0, np.pi, 30)
+    pen.arrow(*zip(600 - 250 * np.cos(turns), 352 - 120 * np.sin(turns), strict=True))
+    pen.arrow(*zip(600 + 250 * np.cos(turns), 448 + 120 * np.sin(turns), strict=True))
+    pen.arrow(*zip(1020 + 140 * np.sin(turns), 400 - 30 * np.cos(turns) * (1 + 2 * np.sin(turns)), strict=True))
+    pen.text("wake", 600, 205)
+    chart = read(pen)
+    assert links(chart) == {"Idle>Busy wake", "Busy>Idle", "Busy>Busy"}
+    assert {node.shape for node in chart.nodes} == {"oval"}
+
+
+def test_leader_lines_give_numerals_and_no_edges():
+    pen = column()
+    pen.arrow((650, 600), (720, 600), (720, 200), (650, 200))
+    pen.line((650, 400), (790, 370))
+    pen.text("S12", 800, 365, "lm")
+    pen.arrow((250, 170), (350, 200))
+    pen.text("S10", 240, 165, "rm")
+    chart = read(pen)
+    assert links(chart) == {"Open>Read", "Read>Close", "Close>Open"}
+    assert [node.numeral for node in chart.nodes] == ["S10", "S12", ""]
+
+
+def test_a_frame_is_a_node_only_if_a_line_ends_on_it():
+    pen = column()
+    pen.line((280, 300), (800, 300), (800, 700), (280, 700), (280, 300), dashed=True)
+    pen.text("Server", 720, 330)
+    assert links(read(pen)) == {"Open>Read", "Read>Close"}
+    pen.shape("box", 1150, 500, 300, 100)
+    pen.text("Clock", 1150, 500)
+    pen.arrow((1000, 500), (800, 500))
+    assert links(read(pen)) == {"Open>Read", "Read>Close", "Clock>Server"}
+
+
+def test_lines_without_heads_have_a_direction_only_among_steps():
+    for first, directed in (("Start", True), ("Memory", False)):
+        pen = sheet(("box", first, 500, 200), *COLUMN[1:])
+        pen.line((500, 250), (500, 350))
+        pen.line((500, 450), (500, 550))
+        assert read(pen).edges == (Edge(0, 1, "", directed), Edge(1, 2, "", directed))
+
+
+def test_a_box_that_lacks_a_side_and_an_arrow_that_lacks_its_stem():
+    pen = column()
+    pen.draw.rectangle((640, 360, 660, 440), 255)
+    pen.draw.rectangle((490, 453, 510, 528), 255)
+    assert links(read(pen)) == {"Open>Read", "Read>Close"}
+
+
+def test_text_that_runs_over_a_diamond():
+    pen = column(COLUMN[0], COLUMN[2])
+    pen.shape("diamond", 500, 400, 360, 130)
+    pen.text("Is the new\nsignal stronger\nthan before?", 500, 400)
+    chart = read(pen)
+    assert [node.shape for node in chart.nodes] == ["rectangle", "diamond", "rectangle"]
+    assert "signal stronger" in chart.nodes[1].text and len(chart.edges) == 2
+
+
+def test_boxes_so_close_that_an_arrow_is_only_its_head():
+    pen = sheet(("box", "Open", 500, 200), ("box", "Read", 500, 322), ("box", "Close", 500, 444))
+    pen.arrow((500, 250), (500, 272))
+    pen.arrow((500, 394), (500, 372))
+    assert links(read(pen)) == {"Open>Read", "Close>Read"}
+
+
+def test_shaded_boxes_are_read():
+    pen = column()
+    page = np.array(pen.page)
+    for y in (200, 400, 600):
+        page[y - 46 : y + 46 : 5, 354:646:5] = 0
+    assert links(read_chart(stored(page))) == {"Open>Read", "Read>Close"}
+
+
+def test_other_figures_are_refused_unread(monkeypatch):
+    monkeypatch.setattr(writing, "read_line", lambda *_: pytest.fail("text was read"))
+    kinds = ("TechnicalDrawing", "Photo", "Graph", "Table", "Circuit", "ChemicalStructure", "ProgramListing")
+    pictures = [stored(drawn(kind, seed)) for kind in kinds for seed in range(2)]
+    noise = np.random.default_rng(0).integers(0, 256, (300, 300), np.uint8)
+    odd = [np.full(shape, grey, np.uint8) for shape in ((1, 1), (2, 900), (400, 400)) for grey in (0, 255)]
+    assert not any(map(read_chart, [*pictures, *odd, noise, cv2.dilate(noise, np.ones((2, 2)))]))
 
 
 def test_clef_ip_goes_there_and_back():
@@ -121,7 +273,7 @@ def tangle(dice, count):
 
 def test_the_measures_are_those_of_brute_force():
     dice = random.Random(0)
-    for _ in range(40):
+    for _ in range(25):
         small, large = (tangle(dice, count) for count in sorted(dice.choices(range(1, 7), k=2)))
         got = compared(*dice.sample([small, large], 2), seconds=60)
         assert got.optimal

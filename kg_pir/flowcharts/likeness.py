@@ -10,11 +10,13 @@ import numpy as np
 from kg_pir.flowcharts.pairing import adjacency, as_matrix, best_pairs, support
 from kg_pir.model import Flowchart, Node
 
-# Bytes of a signature: for the letters of the steps, and for the shapes that follow one another.
-TEXT_BYTES, STRUCTURE_BYTES = 480, 32
-LENGTH = TEXT_BYTES + STRUCTURE_BYTES
-# What those two parts add up to, so that their L1 distance is what two charts do not share.
-TEXT_MASS, STRUCTURE_MASS = 6000, 600
+# Bytes of a signature: for the letters of the steps, the shapes that follow one another, and the chart's size.
+TEXT_BYTES, STRUCTURE_BYTES, SIZE_BYTES = 448, 32, 32
+LENGTH = TEXT_BYTES + STRUCTURE_BYTES + SIZE_BYTES
+# What the first two parts add up to, so that their L1 distance is what two charts do not share.
+TEXT_MASS, STRUCTURE_MASS = 6000, 1500
+# The third part is a bar that grows by this many bytes when the number of steps doubles.
+DOUBLING = 5
 # Columns of a step's vector. Letter triples survive misreading and inflection, and need no language.
 COLUMNS = 4 * TEXT_BYTES
 # Only so many steps, those with the longest texts, are compared: pairing them takes cubic time.
@@ -25,12 +27,15 @@ SHAPE_ALONE, OTHER_SHAPE = 0.15, 0.85
 ONE_BETWEEN = 0.5
 # The share of the score that depends on the order of the steps.
 ORDER = 0.45
+# Letter triples. A step with fewer counts for less.
+FULL_STEP = 16
 _FILLERS = re.compile(r"\b(?:an?|the|of|to|and|or|for|from|in|on|by|with|is|are|at|as|said|whether)\b")
 
 
 class _Steps(NamedTuple):
     texts: np.ndarray  # a unit vector each
     shapes: np.ndarray
+    weights: np.ndarray  # "Start" says less than a sentence does
     order: np.ndarray  # how soon each follows each
 
 
@@ -60,21 +65,27 @@ def _steps(chart: Flowchart) -> _Steps:
         row[_columns(chart.nodes[n])] = 1
     order = np.maximum(links[np.ix_(kept, kept)], ONE_BETWEEN * (links[kept] @ links[:, kept] > 0), dtype=np.float32)
     shapes = np.array([_hash(chart.nodes[n].shape) for n in kept], np.int64)
-    return _Steps(texts / np.sqrt(texts.sum(axis=1, keepdims=True)), shapes, order)
+    lengths = np.sqrt(texts.sum(axis=1))
+    return _Steps(texts / lengths[:, None], shapes, np.minimum(1, lengths**2 / FULL_STEP), order)
 
 
 def _with_mass(counts: np.ndarray, mass: int) -> np.ndarray:
-    return np.rint(counts * mass / (counts.sum() or 1)).clip(0, 255).astype(np.uint8)
+    return counts * mass / (counts.sum() or 1)
 
 
 def signature(chart: Flowchart) -> bytes:
     """Charts that are alike have signatures at a small L1 distance."""
     steps = _steps(chart)
-    letters = (steps.texts**2).sum(axis=0).reshape(-1, TEXT_BYTES).sum(axis=0)
+    letters = (steps.weights @ steps.texts**2).reshape(-1, TEXT_BYTES).sum(axis=0)
     before, after = np.nonzero(steps.order == 1)
     kinds = np.r_[steps.shapes, steps.shapes[before] // 7 + steps.shapes[after] // 1009]
-    structure = np.bincount(kinds % STRUCTURE_BYTES, minlength=STRUCTURE_BYTES)
-    return _with_mass(letters, TEXT_MASS).tobytes() + _with_mass(structure, STRUCTURE_MASS).tobytes()
+    weights = np.r_[steps.weights, np.sqrt(steps.weights[before] * steps.weights[after])]
+    # Each kind is spread over several bytes, or the commonest would overflow its own.
+    places = (kinds[:, None] >> 5 * np.arange(4)) % STRUCTURE_BYTES
+    structure = np.bincount(places.ravel(), weights.repeat(4), STRUCTURE_BYTES)
+    size = 255 * (DOUBLING * np.log2(max(1, steps.weights.sum())) - np.arange(SIZE_BYTES))
+    parts = np.r_[_with_mass(letters, TEXT_MASS), _with_mass(structure, STRUCTURE_MASS), size]
+    return np.rint(parts).clip(0, 255).astype(np.uint8).tobytes()
 
 
 def similarity(a: Flowchart, b: Flowchart) -> float:
@@ -90,8 +101,8 @@ def similarity(a: Flowchart, b: Flowchart) -> float:
     worth = alike + 1e-4 * np.eye(*alike.shape)
     paired = as_matrix(best_pairs(worth), alike.shape) * alike
     i, j = best_pairs(worth * (1 + support(ours.order, theirs.order, paired) / 4))
-    weights = np.sqrt(alike[i, j])
-    steps = 2 * alike[i, j].sum() / sum(alike.shape)
-    kept = weights @ np.minimum(ours.order[np.ix_(i, i)], theirs.order[np.ix_(j, j)]) @ weights
-    whole = ours.order.sum() + theirs.order.sum()
+    shared = alike[i, j] * np.minimum(ours.weights[i], theirs.weights[j])
+    steps = 2 * shared.sum() / (ours.weights.sum() + theirs.weights.sum())
+    kept = np.sqrt(shared) @ np.minimum(ours.order[np.ix_(i, i)], theirs.order[np.ix_(j, j)]) @ np.sqrt(shared)
+    whole = sum(np.sqrt(side.weights) @ side.order @ np.sqrt(side.weights) for side in (ours, theirs))
     return round(min(1.0, float((1 - ORDER) * steps + ORDER * (2 * kept / whole if whole else steps))), 5)

@@ -47,7 +47,12 @@ def heads(widths: np.ndarray, usual: float, size: float) -> tuple[float, float]:
         gaps = start, len(widths) - stop
         end = int(taper < 0) if abs(taper) > TAPER else int(gaps[1] < gaps[0])
         is_clear = abs(taper) > 0.7 and len(run) > 0.35 * size and np.ptp(run) > 0.12 * size
-        is_blot = abs(taper) <= TAPER and (np.ptp(run) < 1 or gaps[end] > 0.5 * size or len(run) < 0.25 * size)
+        is_blot = abs(taper) <= TAPER and (
+            np.ptp(run) < 1
+            or gaps[end] > 0.5 * size
+            or gaps[1 - end] < gaps[end] + 0.4 * size
+            or len(run) < 0.25 * size
+        )
         if is_clear or (gaps[end] < 0.9 * size and not is_blot):
             found[end] = max(found[end], (run - usual).sum())
     return found[0], found[1]

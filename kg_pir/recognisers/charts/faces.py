@@ -11,6 +11,8 @@ from kg_pir.model import Box
 
 # A drawing with more faces than these is no chart.
 MOST_FACES = 600
+# Pixels between the points at which an outline is looked at.
+STEP = 4
 
 
 @dataclass(eq=False)
@@ -44,6 +46,11 @@ class Face:
         middle = (self.letters[:, :2].min(axis=0) + self.letters[:, 2:].max(axis=0)) / 2
         return float((2 * np.abs(middle - self.box.centre) / (self.box.width, self.box.height)).max())
 
+    def surrounds(self, other: "Face") -> bool:
+        """A box that hangs on a line from this face's edge is outside its contour, but inside its hull."""
+        corners = other.hull[:: len(other.hull) // 8 + 1].tolist()
+        return all(cv2.pointPolygonTest(self.hull, xy, True) > 2 for xy in corners)
+
     def holds(self, point: tuple[float, float]) -> bool:
         return cv2.pointPolygonTest(self.contour, (float(point[0]), float(point[1])), False) > 0
 
@@ -62,13 +69,13 @@ def faces_of(lines: np.ndarray, letters: np.ndarray, least: float) -> list[Face]
     return faces
 
 
-def _around(hull: np.ndarray, step: float = 2) -> tuple[np.ndarray, np.ndarray]:
+def _around(hull: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Evenly spaced points of a convex outline, and the outward direction at each."""
     ring = np.vstack([hull, hull[:1]])
     along = np.r_[0, np.cumsum(np.hypot(*np.diff(ring, axis=0).T))]
-    stops = np.arange(0, along[-1], step)
+    stops = np.arange(0, along[-1], STEP)
     points = np.c_[np.interp(stops, along, ring[:, 0]), np.interp(stops, along, ring[:, 1])]
-    dx, dy = (np.roll(points, -2, axis=0) - np.roll(points, 2, axis=0)).T
+    dx, dy = (np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)).T
     return points, np.c_[dy, -dx] / np.hypot(dx, dy).clip(1e-6)[:, None]
 
 
@@ -93,7 +100,7 @@ def outside(outline: Face, lines: np.ndarray, size: float) -> np.ndarray:
     points, normals = _around(outline.hull)
     ink = _across(lines, outline.hull, np.arange(1, max(6, 0.8 * size)))
     thickness = np.argmin(np.c_[ink, np.zeros(len(ink))], axis=1)
-    thickness = median_filter(thickness, min(len(points) // 3, int(1.5 * size)) | 1, mode="wrap")
+    thickness = median_filter(thickness, min(len(points) // 3, int(3 * size / STEP)) | 1, mode="wrap")
     return cv2.convexHull(np.rint(points + normals * (thickness[:, None] + 2.5)).astype(np.int32))[:, 0]
 
 
@@ -108,7 +115,7 @@ def find_neighbours(faces: list[Face], lines: np.ndarray, size: float) -> None:
             continue
         paper = _across(lines, face.hull, depths) == 0
         beyond = _across(owner, face.hull, depths)[np.arange(len(paper)), paper.argmax(axis=1)][paper.any(axis=1)]
-        for other in np.flatnonzero(np.bincount(beyond) > min(0.4 * size, len(paper) / 6)):
+        for other in np.flatnonzero(np.bincount(beyond) > min(0.8 * size / STEP, len(paper) / 6)):
             if other not in (0, n) and faces[other - 1] not in face.neighbours:
                 face.neighbours.append(faces[other - 1])
                 faces[other - 1].neighbours.append(face)

@@ -1,12 +1,11 @@
 """Follows wires through their junctions and crossings, from the node that each leaves to those that it reaches."""
 
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from kg_pir.recognisers.charts.arrowheads import heading
-from kg_pir.recognisers.charts.wires import Joint, Wire, Wiring, net_of, nets
+from kg_pir.recognisers.charts.wires import Joint, Wire, Wiring, crossing, net_of, nets
 
 # Nodes. A bus that joins more says little about any two of them.
 LARGEST_BUS = 12
@@ -41,13 +40,8 @@ def part_crossings(wiring: Wiring) -> None:
     """Two lines that cross do not meet, unless an arrow ends there or one of them leads nowhere without the other."""
     parted = []
     for joint in wiring.joints:
-        if len(set(joint.wires)) != 4:
-            continue
-        ways = {wire: heading(wire.towards(joint), wiring.size) for wire in joint.wires}
-        pair = list(min(combinations(joint.wires, 2), key=lambda pair: ways[pair[0]] @ ways[pair[1]]))
-        rest = [wire for wire in joint.wires if wire not in pair]
-        if ways[rest[0]] @ ways[rest[1]] < -0.5 and not any(wire.points_to(joint) for wire in joint.wires):
-            _move(pair, joint, twin := Joint(joint.point))
+        if (lines := crossing(joint, wiring.size)) and not any(wire.points_to(joint) for wire in joint.wires):
+            _move(lines[0], joint, twin := Joint(joint.point))
             parted.append((joint, twin))
     for joint, twin in parted:
         first, second = net_of(joint), net_of(twin)

@@ -60,7 +60,7 @@ def _is_lone_letter(piece: np.ndarray, size: float) -> bool:
     height, width = piece.shape
     if not (0.55 * size < height < 1.7 * size and 0.35 * height < width < 1.7 * height):
         return False
-    bar = np.ones(max(3, round(0.22 * size)))
+    bar = np.ones(max(3, round(0.28 * size)))
     row, column = (np.convolve(piece.sum(axis=axis), bar).argmax() + 1 for axis in (1, 0))
     rest = piece.copy()
     rest[max(0, row - len(bar)) : row] = rest[:, max(0, column - len(bar)) : column] = False
@@ -70,7 +70,16 @@ def _is_lone_letter(piece: np.ndarray, size: float) -> bool:
     return bool(depth < 0.27 * min(height, width) and piece.sum() > 1.3 * np.hypot(height, width) * (2 * depth - 2) / 2)
 
 
-def _dotted(ink: Ink, size: float) -> np.ndarray:
+def _within(ink: Ink, boxes: np.ndarray) -> np.ndarray:
+    """Which components have both corners in some of these boxes."""
+    covered = np.zeros((ink.height // 2 + 1, ink.width // 2 + 1), bool)
+    for left, top, right, bottom in (boxes.clip(0) / 2).astype(int).tolist():
+        covered[top : bottom + 1, left : right + 1] = True
+    left, top, right, bottom = ink.boxes.T // 2
+    return covered[top, left] & covered[bottom, right]
+
+
+def _dotted(ink: Ink, letters: np.ndarray, size: float) -> np.ndarray:
     """Which components are the dots or dashes of a long line. Beside a word they would pass for punctuation."""
     step, (width, height) = max(2, int(size / 5)), ink.sizes.T
 
@@ -80,7 +89,9 @@ def _dotted(ink: Ink, size: float) -> np.ndarray:
 
     rising, falling = (has(0.5, 0.5) & has(a, 0.7) & has(1 - a, 0.3) for a in (0.3, 0.7))
     is_slanting = (rising != falling) & (ink.areas < 0.2 * size * np.hypot(width, height)) & (height < 0.8 * size)
-    is_thin = ((np.minimum(width, height) < 0.25 * size) | is_slanting) & (np.maximum(width, height) < 2 * size)
+    is_thin = ((np.minimum(width, height) < 0.3 * size) | is_slanting) & (np.maximum(width, height) < 2 * size)
+    fringes = ink.boxes[letters[~is_thin[letters]]] + np.array([-4, -4, 4, 4])  # where a ragged letter sheds specks
+    is_thin &= ~_within(ink, fringes)
     cells, corners = np.zeros((ink.height // step + 5, ink.width // step + 5), np.uint8), ink.boxes // step
     # A dash reaches further along its length.
     reach = 2 + 2 * (ink.sizes > np.maximum(0.3 * size, 0.6 * ink.sizes[:, ::-1])) * (height < 0.8 * size)[:, None]
@@ -105,8 +116,9 @@ def _letters(ink: Ink, size: float) -> np.ndarray:
     width, height = ink.sizes.T
     fill = ink.areas / (width * height)
     sized = np.flatnonzero((height > 0.4 * size) & (height < 2.6 * size) & (width < 16 * size) & (fill > 0.12))
-    dotted = _dotted(ink, size)
-    sized = sized[~dotted[sized] & ~_encloses(ink.boxes[sized], size)]
+    dotted = _dotted(ink, sized[width[sized] < 2 * size], size)
+    is_stroke = (width > 1.8 * size) & (ink.areas < 0.2 * size * (width + height))  # a piece of a broken outline
+    sized = sized[~dotted[sized] & ~is_stroke[sized] & ~_encloses(ink.boxes[sized], size)]
     stout = (width > 0.25 * height) & (fill < 0.85) & (ink.areas > 0.085 * height * np.hypot(width, height))
     words = []
     for word in (sized[group] for group in chain(ink.boxes[sized], 0.9, 2.1)):
@@ -120,14 +132,10 @@ def _letters(ink: Ink, size: float) -> np.ndarray:
             words.append(word)
     writing = np.zeros(len(width), bool)
     # Dots, commas, hyphens, underlines and the crumbs of faint letters go with their word.
-    near = np.zeros((ink.height // 2 + 1, ink.width // 2 + 1), bool)
-    margins = np.array([-0.35, -0.15, 0.45, 0.3]) * size
-    for word, box in zip(words, hulls(ink.boxes, words), strict=True):
+    margins = np.outer([len(word) > 1 for word in words], [-0.35, -0.15, 0.45, 0.3]) * size
+    for word in words:
         writing[word] = True
-        left, top, right, bottom = ((box + margins * (len(word) > 1)).clip(0) / 2).astype(int)
-        near[top : bottom + 1, left : right + 1] = True
-    left, top, right, bottom = ink.boxes.T // 2
-    return writing | (near[top, left] & near[bottom, right] & (height < 1.5 * size) & ~dotted)
+    return writing | (_within(ink, hulls(ink.boxes, words) + margins) & (height < 1.5 * size) & ~dotted)
 
 
 def _without_shading(ink: Ink) -> Ink:

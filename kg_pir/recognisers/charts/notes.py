@@ -14,6 +14,7 @@ from kg_pir.recognisers.charts.writing import Note
 # Letter heights: how far a note may stand from its leader line, from an arrow, from its edge and from its box.
 FROM_END, FROM_ARROW, FROM_EDGE, FROM_BOX = 1.5, 2.2, 1.6, 2.5
 _ANSWER = re.compile(r"(?i)\W*(y|n|yes|no|true|false|ja|nein|oui|non|是|否|はい|いいえ)\W*")
+_NAME = re.compile(r"[^\W\d_]{2}|^[A-H]$")
 _MISREAD = {
     "Yes": re.compile(r"(?i).?es|ye.?|[il|] ?yes|yes ?[il|]"),
     "No": re.compile(r"(?i)[ykmhv]o|n0|[il|] ?no|no ?[il|]"),
@@ -56,6 +57,8 @@ def pass_through_labels(wiring: Wiring, notes: list[Note], rims: dict[int, np.nd
 def take_numerals(wiring: Wiring, notes: list[Note], rims: list[np.ndarray]) -> dict[int, str]:
     """The numeral of each node: at the end of a leader line, or else beside it. Leader lines are taken away."""
     size, numerals, led = wiring.size, [note for note in notes if note.is_numeral], set()
+    if sum(len(note.text) > 2 for note in numerals) > len(numerals) / 2:  # any hook of a line reads as a digit
+        numerals = [note for note in numerals if len(note.text) > 1]
     found: dict[int, str] = {}
     loose = [joint for joint in wiring.joints if joint.is_loose]
     points = np.array([joint.point for joint in loose]).reshape(-1, 2)
@@ -86,6 +89,7 @@ def take_numerals(wiring: Wiring, notes: list[Note], rims: list[np.ndarray]) -> 
 def unboxed(wiring: Wiring, notes: list[Note], count: int) -> list[Note]:
     """The notes at which arrows start or end. They become the nodes after the first `count`."""
     words = [note for note in notes if not note.is_numeral and not _ANSWER.fullmatch(note.text)]
+    words = [note for note in words if _NAME.search(note.text)]
     nodes: list[Note] = []
     for joint in wiring.joints:
         if not joint.is_loose or len(joint.wires[0].path) < 0.8 * wiring.size:
@@ -102,7 +106,7 @@ def titles(frames: dict[int, Face], notes: list[Note], size: float) -> dict[int,
     """The first note in each frame, if it stands near the top or is the frame's only one."""
     found, free = {}, [note for note in notes if not note.is_numeral and not _ANSWER.fullmatch(note.text)]
     for n, frame in sorted(frames.items(), key=lambda item: item[1].area):
-        own = [note for note in free if frame.holds(note.box.centre)]
+        own = [note for note in free if frame.box.holds(note.box.centre)]
         free = [note for note in free if note not in own]
         if own and (len(own) == 1 or own[0].box.top - frame.box.top < FROM_BOX * size):
             found[n] = own[0]

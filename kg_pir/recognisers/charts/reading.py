@@ -28,7 +28,7 @@ _TERMINAL = re.compile(r"(?i)\W*(start|begin|end|stop|return|done|exit|finish|en
 
 def _are_boxes(outlines: list[Face]) -> bool:
     """Rather than the cells of a table."""
-    worded = [outline for outline in outlines if len(outline.letters) > 1]
+    worded = [outline for outline in outlines if len(outline.letters) > 1 and not outline.is_frame]
     cells = sum(any(other in worded for other in outline.neighbours) for outline in worded)
     return 2 <= len(worded) <= MOST_BOXES and cells <= CELLS * len(worded)
 
@@ -41,7 +41,7 @@ def _is_wired(wiring: Wiring, outlines: list[Face]) -> bool:
         linked |= nodes if len(nodes) > 1 else set()
     worded = {n for n, outline in enumerate(outlines) if len(outline.letters) > 1}
     frames = [outlines[n] for n in linked if outlines[n].is_frame]
-    framed = {n for n in worded if any(frame.holds(outlines[n].box.centre) for frame in frames)}
+    framed = {n for n in worded if any(frame.surrounds(outlines[n]) for frame in frames)}
     junctions = sum(len(joint.wires) > 2 for joint in wiring.joints)
     outlined = sum(2 * (outline.box.width + outline.box.height) for outline in outlines)
     if junctions > MOST_JUNCTIONS * len(worded) or sum(len(wire.path) for wire in wiring.wires) > MOST_WIRE * outlined:

@@ -6,6 +6,8 @@ import numpy as np
 # The heights, from the top (0) to the bottom (1), at which an outline is measured.
 _LEVELS = np.linspace(0.03, 0.97, 33)
 _OUT = np.abs(2 * _LEVELS - 1)
+_RADII = np.array([0.11, 0.15, 0.2, 0.26, 0.33, 0.42])[:, None]
+_CORNERS = _RADII * np.sqrt(1 - ((_OUT / 2 - 0.5 + _RADII) / _RADII).clip(0) ** 2)
 # Corners with a greater radius than this share of the height make an oval.
 OVAL = 0.36
 # The share of its height by which an outline may miss its shape.
@@ -35,9 +37,9 @@ def shape_of(hull: np.ndarray) -> tuple[str, float]:
     A rectangle with round corners is "rounded": whether it stands for an oval depends on the rest of the chart.
     """
     points = hull.astype(float)
-    _, sides, angle = cv2.minAreaRect(hull)
+    _, lengths, angle = cv2.minAreaRect(hull)
     skew = np.radians((angle + 45) % 90 - 45)
-    if abs(skew) < 0.06 and cv2.contourArea(hull) > 0.75 * sides[0] * sides[1]:
+    if abs(skew) < 0.06 and cv2.contourArea(hull) > 0.75 * lengths[0] * lengths[1]:
         points = points @ np.array([[np.cos(skew), -np.sin(skew)], [np.sin(skew), np.cos(skew)]])
     width, height = np.ptp(points, axis=0)
     left, right = _sides(points)
@@ -57,10 +59,9 @@ def shape_of(hull: np.ndarray) -> tuple[str, float]:
     if bulge > 0.15 * height:
         is_circle = max(width, height) < 1.25 * min(width, height) and bulge > 0.4 * width
         fits.append((miss * min(1, height / bulge / 2), "circle" if is_circle else "oval"))
-    for radius in (0.11, 0.15, 0.2, 0.26, 0.33, 0.42):
-        corner = np.sqrt(1 - ((_OUT / 2 - 0.5 + radius) / radius).clip(0) ** 2)
-        side = inset + radius * height * corner
-        fits.append((float(np.abs(side - np.median(side)).mean()), "oval" if radius > OVAL else "rounded"))
+    sides = inset + height * _CORNERS
+    misses = np.abs(sides - np.median(sides, axis=1, keepdims=True)).mean(axis=1)
+    fits.append((float(misses.min()), "oval" if _RADII[misses.argmin(), 0] > OVAL else "rounded"))
     miss, shape = min(fits)
     if shape == "diamond":
         crooked = crooked * min(1, height / point / 2)

@@ -10,7 +10,7 @@ from kg_pir.recognisers.charts.arrowheads import heading, heads, spread
 from kg_pir.recognisers.charts.faces import Face, outside
 from kg_pir.recognisers.charts.layers import Layers, square
 from kg_pir.recognisers.charts.skeleton import Skeleton
-from kg_pir.recognisers.charts.wires import Joint, Wire, Wiring, distance, loose_pairs, nets, straight
+from kg_pir.recognisers.charts.wires import Joint, Wire, Wiring, crossing, distance, loose_pairs, nets, straight
 
 # Letter heights. A line that stops within the first of a box ends on it, and one that points at it within the second.
 TOUCH, AIM = 0.3, 1.3
@@ -40,6 +40,11 @@ def _attach(wiring: Wiring, rims: list[np.ndarray], chosen: list[int], reach: fl
 
 def _find_heads(wiring: Wiring, lines: np.ndarray) -> None:
     size, widths = wiring.size, {}
+    for joint in wiring.joints:  # the bridge of a line that jumps another would pass for an open head
+        for first, second in crossing(joint, size) or ():
+            paths = [wire.towards(joint)[-round(2 * size) :] for wire in (first, second)]
+            if heading(paths[0], size) @ heading(paths[1], size) > -0.85:
+                cv2.polylines(lines, [path.copy() for path in paths], False, (0,), max(5, round(0.35 * size)))
     for wire in wiring.wires:
         # The skeleton of a blunt head stops short of its tip.
         steps = np.arange(1, 0.3 * size)[:, None]
@@ -56,6 +61,15 @@ def _find_heads(wiring: Wiring, lines: np.ndarray) -> None:
     for wire, (first, last) in zip(widths, found.tolist(), strict=True):
         if len(wire.path) > 0.5 * size or all(len(end.wires) == 1 for end in wire.ends):
             wire.heads = first > max(least, last / 2), last > max(least, first / 2)
+
+
+def _doubt_stubs(wiring: Wiring) -> None:
+    """Where an arrow ends on a line close to a box, its barbs look like a head on the bit of line before the box."""
+    for joint in wiring.joints:
+        for wire in joint.wires:
+            is_stub = len(wire.path) < 1.3 * wiring.size and wire.other(joint).node is not None
+            if is_stub and any(other.points_to(joint) for other in joint.wires if other is not wire):
+                wire.heads = (False, False)
 
 
 def _contacts(between: np.ndarray, free: np.ndarray) -> list[np.ndarray]:
@@ -112,5 +126,6 @@ def find_wires(layers: Layers, lines: np.ndarray, outlines: list[Face]) -> tuple
     wiring.tidy()
     _attach(wiring, rims, boxes, AIM * size)
     _find_heads(wiring, layers.lines & free)
+    _doubt_stubs(wiring)
     _restore_stems(wiring, {n: rims[n] for n in boxes}, layers.lines & free)
     return wiring, rims

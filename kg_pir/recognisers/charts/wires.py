@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -90,7 +91,11 @@ class Wiring:
 
     def _is_spur(self, wire: Wire, tip: Joint) -> bool:
         root = wire.other(tip)
-        if len(tip.wires) > 1 or len(root.wires) < 3 or len(wire.path) > SPUR * self.size:
+        if (
+            len(tip.wires) > 1
+            or len(root.wires) < 3
+            or len(wire.path) > (SPUR if tip.node is None else 2 * SPUR) * self.size
+        ):
             return False
         twins = (twin for twin in root.wires if twin.other(root).node == tip.node)
         return tip.node is None or wire is not min(twins, key=lambda twin: len(twin.path))
@@ -129,6 +134,19 @@ def nets(wiring: Wiring) -> Iterator[list[Joint]]:
         if joint not in seen:
             seen.update(net := net_of(joint))
             yield net
+
+
+def crossing(joint: Joint, size: float) -> tuple[list[Wire], list[Wire]] | None:
+    """The two lines that run straight through a junction of four wires, if they do."""
+    if len(set(joint.wires)) != 4:
+        return None
+    for reach in (size, 5 * size):  # the second sees past the little bridge with which one line jumps another
+        ways = {wire: heading(wire.towards(joint), reach) for wire in joint.wires}
+        pair = list(min(combinations(joint.wires, 2), key=lambda pair: ways[pair[0]] @ ways[pair[1]]))
+        rest = [wire for wire in joint.wires if wire not in pair]
+        if ways[rest[0]] @ ways[rest[1]] < -0.7:
+            return pair, rest
+    return None
 
 
 def distance(polygon: np.ndarray, point: np.ndarray) -> float:

@@ -18,7 +18,7 @@ from kg_pir.sheets.ocr import HEIGHT, read_line
 
 # Reads. These bound the time that a crowded figure takes.
 MOST_ROWS, MOST_NOTES = 40, 120
-LEAST_CONFIDENCE = 0.5
+LEAST_CONFIDENCE, SURE = 0.5, 0.95
 # Pixels from stroke to stroke, as the model sees a line. It drops letters of a condensed face unless that is stretched.
 STROKE_PITCH = 8.0
 _BROKEN = re.compile(
@@ -38,9 +38,9 @@ class Note(NamedTuple):
 def as_numeral(text: str) -> str:
     """The reference numeral or step number that a text is, if it is one."""
     text = unicodedata.normalize("NFKC", text).replace("’", "'").strip("-—–_~.,:;/\\|()[]<>`*=+一 ")
-    text = re.sub(r"(?i)^(?:step|block)\s*(?=\w?\d)|(?<=\d) (?=\d)|(?<=^S) ", "", re.sub(r"^\$", "S", text))
+    text = re.sub(r"(?i)^(?:step|block)\s*(?=\w?\d)|(?<=\d) (?=\d)|(?<=^S) ", "", re.sub(r"^[a-z]?[S$]", "S", text))
     text = re.sub(r"(?<=\d)[Oo]", "0", re.sub(r"(?<=^S)[Il]|^[Il](?=\d)|(?<=\d)[Il](?=\d)", "1", text))
-    return text if NUMERAL.fullmatch(re.sub(r"^(S[TP]?)-?0*", r"\1", text)) else ""
+    return text if NUMERAL.fullmatch(re.sub(r"^(?:S[TP]?-?)?0*", "", text)) else ""
 
 
 def joined(lines: list[str]) -> str:
@@ -49,7 +49,7 @@ def joined(lines: list[str]) -> str:
     return re.sub(f"(?<=[{_WIDE}]) (?=[{_WIDE}])", "", " ".join(text.split()))
 
 
-def _read(grey: np.ndarray) -> tuple[str, float]:
+def _read(grey: np.ndarray, stretch: float = 1.0) -> tuple[str, float]:
     left, top, width, height = cv2.boundingRect((grey <= INK_LEVEL).view(np.uint8))
     if height < 5:
         return "", 0.0
@@ -58,7 +58,9 @@ def _read(grey: np.ndarray) -> tuple[str, float]:
     strokes = np.count_nonzero(np.diff(line[round(0.35 * height) : round(0.65 * height)] <= INK_LEVEL)) / 0.6 / height
     pitch = width * HEIGHT / (height + 2 * above) / max(1, strokes)
     framed = cv2.copyMakeBorder(line, above, above, beside, beside, cv2.BORDER_CONSTANT, value=(255,))
-    text, confidence = read_line(framed, float(np.clip(STROKE_PITCH / pitch, 0.85, 2)))
+    text, confidence = read_line(framed, stretch * float(np.clip(STROKE_PITCH / pitch, 0.85, 2)))
+    if len(re.findall(r"\w", text)) < 0.25 * min(width / height, strokes / 2):  # a script that the model does not know
+        return text, 0.0
     return re.sub(r"(?<=\b[Rr]etu)m", "rn", text), confidence
 
 
@@ -70,6 +72,20 @@ def _split(profile: np.ndarray, top: int, bottom: int, size: float) -> list[tupl
         if profile[cut] < 0.4 * min(profile[top:cut].max(), profile[cut:bottom].max()):
             return _split(profile, top, cut, size) + _split(profile, cut, bottom, size)
     return [(top, bottom)]
+
+
+def _level(grey: np.ndarray, size: float) -> np.ndarray:
+    """Sheared, if the scan is askew, so that its rows part best."""
+    y, x = np.nonzero(grey[:, ::2] <= INK_LEVEL)
+    height, width = grey.shape
+    rises = np.arange(-0.035 * width, 0.035 * width, 0.15 * size)
+    rises = np.r_[0, rises[np.abs(rises) > 0.25 * size]]
+    bunching = [np.square(np.bincount((y + rise * (2 * x / width - 0.5) + width).astype(int))).sum() for rise in rises]
+    if max(bunching) < 1.03 * bunching[0]:
+        return grey
+    rise = rises[np.argmax(bunching)]
+    shear = np.array([[1, 0, 0], [rise / width, 1, (abs(rise) - rise) / 2]])
+    return cv2.warpAffine(grey, shear, (width, height + round(abs(rise))), borderValue=(255,))
 
 
 def _rows(grey: np.ndarray, size: float) -> list[np.ndarray]:
@@ -85,8 +101,18 @@ def _rows(grey: np.ndarray, size: float) -> list[np.ndarray]:
     return [grey[top:bottom] for top, bottom in rows if bottom - top > 0.4 * size][:MOST_ROWS]
 
 
+def _read_row(row: np.ndarray, size: float) -> tuple[str, float]:
+    """A doubtful row is read again, wider, and without what stands out above and below it."""
+    first = _read(row)
+    if first[1] > SURE:
+        return first
+    profile = (row <= INK_LEVEL).sum(axis=1)
+    body, margin = np.flatnonzero(profile > 0.3 * profile.max()), round(0.3 * size)
+    return max(first, _read(row[max(0, body[0] - margin) : body[-1] + margin], 1.4), key=lambda reading: reading[1])
+
+
 def _lines(grey: np.ndarray, size: float) -> tuple[list[str], float]:
-    read = [_read(row) for row in _rows(grey, size)]
+    read = [_read_row(row, size) for row in _rows(grey, size)]
     sure = [(text, confidence) for text, confidence in read if confidence > LEAST_CONFIDENCE]
     return [text for text, _ in sure], sum(len(text) * confidence**4 for text, confidence in sure)
 
@@ -110,7 +136,7 @@ def text_in(outline: Face, layers: Layers) -> list[str]:
     if not len(heights):
         return []
     size = float(np.clip(np.percentile(heights, 75), 0.7 * layers.size, 1.3 * layers.size))
-    lines, merit = _lines(grey, size)
+    lines, merit = _lines(_level(grey, size), size)
     if height > 1.3 * width and merit < 0.5 * len(heights):
         turned = (_lines(np.ascontiguousarray(np.rot90(grey, turns)), size) for turns in (-1, 1))
         lines, _ = max((lines, 1.5 * merit), *turned, key=lambda reading: reading[1])
