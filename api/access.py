@@ -42,7 +42,7 @@ class Access:
         return ipaddress.ip_address(self.address).is_loopback
 
     def has_token(self) -> bool:
-        given = request.authorization
+        given = request.authorization if request.headers.get("Authorization", "").isascii() else None
         secret = given and (given.token or given.password)
         return bool(secret) and hmac.compare_digest(str(secret).encode(), self.token.encode())
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from flask import Flask, Response, g, request
-from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
 
 from kg_pir import KgPirError, Store
 
@@ -52,6 +52,7 @@ def create_app(store: Store, token: str, address: str = "127.0.0.1", name: str =
     app.after_request(access.add_headers)
     app.register_error_handler(KgPirError, _error)
     app.register_error_handler(HTTPException, _error)
+    app.register_error_handler(RecursionError, lambda _: _error(BadRequest("the request is nested too deeply")))
     app.add_url_rule("/", "workbench", partial(app.send_static_file, "index.html"))
     app.add_url_rule("/api/session", "session", access.open_session, methods=["POST"])
     app.add_url_rule("/sparql", "sparql", partial(sparql, store, access), methods=["GET", "POST"])

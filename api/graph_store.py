@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from typing import IO
 
+import pyoxigraph as ox
 from flask import Response, request, send_file
 from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
@@ -24,6 +25,14 @@ def _graph(name: str | None) -> str | None:
     if len(named) > 1 or request.args.get("graph") == "":
         raise BadRequest("name one graph, by ?graph=IRI or by ?default")
     return named[0] if named else None
+
+
+def _base(graph: str | None) -> str | None:
+    base = request.args.get("base", graph or None)
+    try:
+        return ox.NamedNode(base).value if base else None
+    except ValueError:
+        raise BadRequest(f"{base!r} is not an IRI") from None
 
 
 def _bodies() -> list[tuple[IO[bytes], str]]:
@@ -60,13 +69,12 @@ def graph_store(store: Store, access: Access, name: str | None = None) -> Respon
         with tempfile.NamedTemporaryFile() as spool:
             shutil.copyfileobj(body, spool)
             spool.flush()
-            base = request.args.get("base", graph or None)
             handed = request.args.get("handed-over")
             created |= store.import_rdf(
                 store.handed_over(handed) if handed else spool.name,
                 media_type,
                 graph,
                 request.method == "PUT" and n == 0,
-                base,
+                _base(graph),
             )
     return Response(status=201 if created else 204, headers=headers)

@@ -14,8 +14,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 from werkzeug.exceptions import ServiceUnavailable
 
-from kg_pir import KgPirError, LimitError, Store
-from kg_pir.operations import Generation, holdings, newest_generation
+from kg_pir import Generation, KgPirError, LimitError, Store, holdings, newest_generation
 
 from .replies import json_reply
 from .request_log import RequestLog
@@ -63,7 +62,7 @@ class _Probe:
 def _why_killed(error: BaseException | None) -> str | None:
     if isinstance(error, LimitError):
         return next((limit for limit in _LIMITS if limit in str(error)), None)
-    return "crash" if type(error) is KgPirError and "ended unexpectedly" in str(error) else None
+    return "crash" if isinstance(error, KgPirError) and "ended unexpectedly" in str(error) else None
 
 
 class Monitor(Collector):

@@ -9,8 +9,7 @@ from contextlib import suppress
 
 import waitress
 
-from kg_pir import KgPirError, Store, UsageError, invitations
-from kg_pir.operations import replica_token
+from kg_pir import KgPirError, Store, UsageError, invitations, replica_token
 
 from .app import create_app
 from .connections import channel

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from kg_pir.evaluation.charts import evaluate_flowcharts
     from kg_pir.evaluation.running import evaluate
     from kg_pir.graph.vocabulary import EXTENSIONS, PREFIXES
+    from kg_pir.operations import Generation, holdings, newest_generation, replica_token
     from kg_pir.query.functions import MEASURES
     from kg_pir.query.likeness import METHODS
     from kg_pir.query.parser import SEARCHES
@@ -37,6 +38,7 @@ _HOMES = {
     "evaluate": "evaluation.running",
     "evaluate_flowcharts": "evaluation.charts",
     "KINDS": "store",
+    **dict.fromkeys(("Generation", "holdings", "newest_generation", "replica_token"), "operations"),
     "read_task": "tasks",
     "METHODS": "query.likeness",
     "EXTENSIONS": "graph.vocabulary",
@@ -55,6 +57,7 @@ __all__ = [
     "RDF_FORMATS",
     "RESULT_FORMATS",
     "SEARCHES",
+    "Generation",
     "InputError",
     "KgPirError",
     "LimitError",
@@ -69,8 +72,11 @@ __all__ = [
     "UsageError",
     "evaluate",
     "evaluate_flowcharts",
+    "holdings",
     "invitations",
+    "newest_generation",
     "read_task",
+    "replica_token",
 ]
 
 

@@ -20,7 +20,7 @@ _MONTHS = (
     "nov",
     "dec|dez|déc",
 )
-_MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-zû]*"
+_MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-zû]{{0,9}}"
 _YEAR = r"(?P<year>1[789]\d\d|20\d\d)"
 _SPELLINGS = [
     re.compile(spelling, re.IGNORECASE)

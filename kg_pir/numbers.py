@@ -13,13 +13,16 @@ _OFFICE = "|".join(OFFICES.split())
 _SERIES = r"DES|D|RE|PP|PLANT|BI|H|T|X|S|M|I|R|MI|TO|BO|PI|MU"
 _NUMBER = re.compile(
     rf"(?P<office>(?!DES)(?:{_OFFICE}))?[\s._-]*(?:(?P<early>[A-C]\d?|U\d?|T\d|S1?(?=-))-\s*)?(?P<series>{_SERIES})?[\s._-]*"
-    r"(?P<digits>\d+(?:[\s,./_-]{1,2}\d+)*)[\s._-]*\(?(?P<kind>[A-Z]\d?)?\)?"
+    r"(?P<digits>\d+(?:[\s,./_-]{1,2}\d+)*)[\s._-]*\(?(?P<kind>[A-Z]\d?)?\)?",
+    re.ASCII,
 )
 _IN_FILE_NAME = re.compile(
     rf"(?P<number>(?:{_OFFICE})[ ._-]?(?:(?:D|RE|PP|H|S)[ ._-]?)?"
     r"(?:(?:19|20)\d\d[ _-]\d{6,7}|\d{1,3}(?:[ ,.]\d{3}){1,2}(?!\d)|\d{3,13})(?:[ ._-]?(?:[A-CEPSTUY]\d?)(?![A-Z\d]))?)"
     r"(?:NW(?P<kind>[AB]\d))?(?![A-Z\d])"
 )
+# Characters. A longer text is no number, and its separators would be tried in every division.
+LONGEST_NUMBER = 100
 _US_SERIES = {"DES": "D", "PLANT": "PP"}
 
 
@@ -41,8 +44,8 @@ def _serial(office: str, series: str, groups: list[str]) -> str:
 
 def parse_number(text: str, office: str | None = None) -> Number | None:
     """The publication that a text names. `office` is assumed where the text has none."""
-    match = _NUMBER.fullmatch(unicodedata.normalize("NFKC", text).strip().upper())
-    if not match:
+    text = unicodedata.normalize("NFKC", text).strip().upper()
+    if len(text) > LONGEST_NUMBER or not (match := _NUMBER.fullmatch(text)):
         return None
     series = match["series"] or ""
     office = match["office"] or office or ("US" if series in ("D", "DES", "RE", "PP") else None)

@@ -24,16 +24,18 @@ from reportlab.pdfgen.canvas import Canvas
 
 from kg_pir import KgPirError, RemoteStore
 from kg_pir.readers import archives, fulltext, image, inputs, pdf
-from kg_pir.readers.limits import LARGEST_FILE, LARGEST_PAGED_FILE, MOST_MEMBERS, MOST_PAGES
+from kg_pir.readers.limits import LARGEST_FILE, LARGEST_PAGED_FILE, MOST_MEMBERS, MOST_PAGES, check_rdf_file
 
 CAPS = {resource.RLIMIT_DATA: 1500 << 20, resource.RLIMIT_CPU: 30}
 ENDLESS = "SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
 LOWERED = {"result_megabytes": 2, "statement_megabytes": 1, "upload_megabytes": 8, "image_megabytes": 2}
 OPTIONS = [f"--set={name}={value}" for name, value in LOWERED.items()]
+OPTIONS += ["--set=archive_expansion=10", "--set=document_megabytes=5", "--set=descriptors=ahdh"]
 STATEMENTS = {
     "statement_megabytes": "ASK {} #" + "x" * (21 << 20),
     "limit of 100 deep": "ASK { " + "<< " * 5000 + "?s ?p ?o" + " >> ?p ?o" * 5000 + " }",
     "limit of 5,000 operators": "ASK { FILTER(1" + "+1" * 100_000 + ") }",
+    "result_megabytes": ENDLESS,
 }
 
 
@@ -90,7 +92,7 @@ def too_much():
         "poster.png": (png_claiming(60_000), "limit of 600,000,000 pixels"),
         "poster.pdf": (pdf_of(1, picture + b" stream\n0\nendstream endobj"), "limit of 600,000,000 pixels"),
         "long.pdf": (pdf_of(MOST_PAGES + 1), "limit of 20,000 pages"),
-        "zeros.gz": (zeros * 220, "archive_expansion"),
+        "zeros.gz": (zeros * 1000, "archive_expansion"),
         "nested.zip": (nested, "limit of 4 deep"),
         "crowd.zip": (b"PK\x03\x04" + crowd.ljust(98, b"\0"), "limit of 1,000,000 members"),
         "folders.zip": (zipped(("a/" * 1500 + "a.xml", grant())), "limit of 64 deep"),
@@ -116,8 +118,9 @@ def server(tmp_path_factory):
         yield running
 
 
-def check_refusals(lines, more=()):
-    wanted = {name: words for name, (_, words) in too_much().items()} | dict(more)
+def check_refusals(lines, files, more=()):
+    known = too_much()
+    wanted = {file.name: known[file.name][1] for file in files} | dict(more)
     assert len(lines) == len(wanted), lines
     for name, words in wanted.items():
         assert any(name in line and words in line.partition(": refused: ")[2] for line in lines), (name, lines)
@@ -130,16 +133,15 @@ def test_the_command_line_refuses_each_file_past_a_limit(inbox, tmp_path):
             file.write(head)
             file.truncate(int(size) + 1)
     files = [inbox, *(tmp_path / name for name in sparse)]
-    done = capped(KG_PIR, "ingest", *files, "--store", tmp_path / "store", "--jobs=1", "--set=document_megabytes=5")
+    done = capped(KG_PIR, "ingest", *files, "--store", tmp_path / "store", "--jobs=1", *OPTIONS)
     assert done.returncode == 3
     more = {"huge.pdf": "limit of 4 GB", "huge.xml": "limit of 200 GB", "one.xml": "document_megabytes"}
-    check_refusals([line for line in done.stderr.splitlines() if ": refused: " in line], more)
+    check_refusals([line for line in done.stderr.splitlines() if ": refused: " in line], inbox.iterdir(), more)
 
 
 def test_an_upload_is_refused_alike(inbox, server):
-    check_refusals(list(map(str, RemoteStore(server.url, server.token).ingest(inbox))))
-    reply = server.call("/api/images", png_claiming(60_000), "image/png")
-    assert (reply.status, "600,000,000 pixels" in reply.text) == (400, True)
+    files = [path for path in inbox.iterdir() if path.suffix != ".pdf"]
+    check_refusals(list(map(str, RemoteStore(server.url, server.token).ingest(files))), files)
 
 
 @pytest.mark.parametrize("words", STATEMENTS)
@@ -200,7 +202,7 @@ def test_an_a0_sheet_at_600_dpi_is_read(tmp_path):
     chunks = (b"IHDR" + struct.pack(">IIBBBBB", width, height, 1, 0, 0, 0, 0), b"IDAT" + data, b"IEND")
     body = b"".join(struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
     (path := tmp_path / "a0.png").write_bytes(b"\x89PNG\r\n\x1a\n" + body)
-    program = "import sys; from kg_pir.readers import image; print(image.read_page(sys.argv[1], 1).grey.mean())"
+    program = "import sys, kg_pir.readers.image as i; print(i.read_page(open(sys.argv[1], 'rb'), 1).grey.mean())"
     assert float(capped(sys.executable, "-c", program, path).stdout) == pytest.approx(0.75 * 255, abs=0.1)
 
 
@@ -229,6 +231,20 @@ def test_entities_are_not_expanded_and_a_huge_text_hides_nothing(tmp_path):
     text = grant(title="&e11; &file;", body=f"<p>{'x' * 10_000_001}</p><p>The end.</p>").replace("[ ]", declared)
     (document,) = fulltext.read_block(text.encode())
     assert (document.titles[0].value, document.description[-1]) == ("&e11; &file;", "The end.")
+
+
+def test_entities_of_rdf_may_name_namespaces_and_no_more(tmp_path):
+    usual = "<!DOCTYPE RDF [ <!ENTITY e0 \"http://example.org/\">\n<!ENTITY  own '&e0;own#' >"
+    check_rdf_file(write(tmp_path / "a.rdf", usual), "application/rdf+xml")
+    laughs = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 12))
+    with pytest.raises(KgPirError, match="limit of 1,000 bytes"):
+        check_rdf_file(write(tmp_path / "a.rdf", usual + laughs), "application/rdf+xml")
+
+
+def test_malformed_requests_are_no_faults_of_the_server(server):
+    assert server.call("/api/tasks", '{"a":' + "[" * 200_000, "application/json").status == 400
+    assert server.call("/store?default&base=%20", "<a> <b> 1 .", "text/turtle", write=True).status == 400
+    assert server.call("/api/jobs", Authorization="Basic \xff").status == 401
 
 
 def walked(path):

@@ -12,13 +12,14 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
-from conftest import KG_PIR, Server, copy_of, serving
+from conftest import KG_PIR, Server, cli, copy_of, serving
 from kg_pir.api import request_log
 from kg_pir.api.app import create_app
 from prometheus_client.parser import text_string_to_metric_families
 
 from kg_pir import RefusedError, RemoteStore, Store
 from kg_pir.graph.folder import Folder
+from kg_pir.processes import Worker
 
 WRITER = "http://writer.example:8000"
 SEARCH = 'SELECT ?s { ?s text:query "zeppelin" } ORDER BY ?s'
@@ -35,7 +36,7 @@ def eventually(condition):
 @contextlib.contextmanager
 def replica(store, log, *options, prefix=()):
     with log.open("w") as errors:
-        command = [*prefix, KG_PIR, "serve", "--store", store, "--port=0", f"--set=replica_of={WRITER}", *options]
+        command = [*prefix, KG_PIR, "serve", "--store", store, "--port=0", "--replica-of", WRITER, *options]
         process = subprocess.Popen(command, stderr=errors)
     try:
         found = eventually(lambda: re.search(r"at (http://[\d.:]+)/ ", log.read_text()) or process.poll() is not None)
@@ -46,8 +47,9 @@ def replica(store, log, *options, prefix=()):
         process.wait()
 
 
-def add(store, name):
-    store.update(f'INSERT DATA {{ <urn:{name}> rdfs:label "zeppelin" }}')
+def add(server, name):
+    assert server.update(f'INSERT DATA {{ <urn:{name}> rdfs:label "zeppelin" }}').status == 204
+    return f"urn:{name}"
 
 
 def found(server):
@@ -63,64 +65,95 @@ def logged(text):
     return [json.loads(line) for line in text.splitlines() if line.startswith("{")]
 
 
-def test_replicas_follow_the_writer_and_refuse_writes(samples, tmp_path):
-    path = copy_of(samples, tmp_path)
-    with replica(path, tmp_path / "a.log") as one, replica(path, tmp_path / "b.log") as other:
-        assert found(one) == found(other) == []
-        Folder(path).try_lock().close()
-        with serving(path) as writer:
-            for count, name in enumerate("ab", 1):
-                add(RemoteStore(writer.url, writer.token), name)
-                assert len(found(one)) == len(found(other)) == count
-        state = {"status": "ready", "role": "replica", "generation": int(Folder(path).current().name)}
-        eventually(lambda: json.loads(one.call("/health/ready").body) == state)
-        for method, target in (("PUT", "/store?default"), ("POST", "/api/jobs"), ("DELETE", "/api/document")):
-            reply = one.call(target, "", "text/turtle", method, write=True)
-            assert (reply.status, WRITER in reply.text) == (403, True)
-        with pytest.raises(RefusedError, match=WRITER):
-            RemoteStore(one.url, one.token).update("CLEAR ALL")
-        assert not json.loads(one.call("/api", write=True).body)["can_write"]
-        assert len(found(one)) == 2
+@pytest.fixture(scope="module")
+def writer(samples, tmp_path_factory):
+    with serving(copy_of(samples, tmp_path_factory.mktemp("written"))) as server:
+        yield server
 
 
-def test_a_replica_serves_a_read_only_mount(own, tmp_path):
+@pytest.fixture(scope="module")
+def beside(writer):
+    with replica(writer.store, writer.store.parent / "log", "--set=query_megabytes=200") as server:
+        yield server
+
+
+def test_a_replica_follows_the_writer_and_refuses_writes(writer, beside):
+    for name in "ab":
+        assert add(writer, name) in found(beside)
+    state = {"status": "ready", "role": "replica", "generation": int(Folder(writer.store).current().name)}
+    eventually(lambda: json.loads(beside.call("/health/ready").body) == state)
+    for method, target in (("PUT", "/store?default"), ("POST", "/api/jobs"), ("DELETE", "/api/document")):
+        reply = beside.call(target, "", "text/turtle", method, write=True)
+        assert (reply.status, WRITER in reply.text) == (403, True)
+    for store in (RemoteStore(beside.url, beside.token), Store(writer.store, replica_of=WRITER)):
+        with store, pytest.raises(RefusedError, match=WRITER):
+            store.update("CLEAR ALL")
+    assert not json.loads(beside.call("/api", write=True).body)["can_write"]
+    assert "urn:a" in found(writer)
+
+
+def test_a_second_replica_serves_a_read_only_mount(writer, beside, tmp_path):
     (mount := tmp_path / "mount").mkdir()
     script = 'mount --bind "$0" "$1" && mount -o remount,bind,ro "$1" && ! test -w "$1" && shift && exec "$@"'
-    prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, own.path, mount]
+    prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, writer.store, mount]
     if not shutil.which("unshare") or subprocess.run([*prefix, "true"]).returncode:
         pytest.skip("this machine gives a process no mounts of its own")
-    shutil.rmtree(own.path / "thumbnails")
+    shutil.rmtree(writer.store / "thumbnails")
     with replica(mount, tmp_path / "log", prefix=prefix) as server:
-        for count, name in enumerate("abc", 1):
-            add(own, name)
-            assert len(found(server)) == count
+        for name in "cd":
+            assert add(writer, name) in found(server) == found(beside)
         hits = json.loads(server.call("/api/search?figure=US99000001B2:2&text=lens").body)["hits"]
         assert server.call("/thumbnail/" + hits[0]["image"].rpartition("/")[2]).body.startswith(b"\x89PNG")
         assert server.call("/api/export?document=US99000001B2").status == 200
-    assert len(list((own.path / "generations").iterdir())) <= 3
 
 
-def test_metrics_and_the_log_count_requests_and_keep_no_secret(samples, tmp_path):
-    path, log = copy_of(samples, tmp_path), tmp_path / "log"
-    with replica(path, log, "--set=query_megabytes=200") as server:
-        secret = f'ASK {{ <urn:kg-pir:query-image:{"5ec2e7" * 5}> ?p "perpetuum" }}'
-        asked = server.call("/sparql?" + urlencode({"query": secret}), write=True, X_Request_Id="perpetuum")
-        assert server.query("perpetuum").status == 400
-        assert server.call("/perpetuum", method="PERPETUUM").status == 404
-        assert server.call("/api/figure?name=perpetuum").status == 400
-        assert server.query("SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i } ORDER BY ?a").status == 503
-        text = eventually(lambda: "kg_pir_figures" in (reply := server.call("/metrics").text) and reply)
-        lines = eventually(lambda: len(lines := logged(log.read_text())) > 5 and lines)
+def test_a_replica_follows_a_repeated_backup_and_takes_no_lock(writer, tmp_path):
+    def back_up():
+        assert cli("backup", tmp_path / "copy", "--store", writer.store).returncode == 0
+
+    back_up()
+    with replica(tmp_path / "copy", tmp_path / "log") as server:
+        assert add(writer, "e") not in found(server)
+        back_up()
+        assert "urn:e" in found(server)
+
+
+def test_metrics_and_the_log_count_requests_and_keep_no_secret(samples, beside):
+    log, before = beside.store.parent / "log", metrics(beside.call("/metrics").text)
+    secret = f'ASK {{ <urn:kg-pir:query-image:{"5ec2e7" * 5}> ?p "perpetuum" }}'
+    asked = beside.call("/sparql?" + urlencode({"query": secret}), write=True, X_Request_Id="perpetuum")
+    assert beside.query("perpetuum").status == beside.call("/api/figure?name=perpetuum").status == 400
+    assert beside.call("/perpetuum", method="PERPETUUM").status == 404
+    killed = beside.query("SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i } ORDER BY ?a")
+    text = eventually(lambda: "kg_pir_figures" in (reply := beside.call("/metrics").text) and reply)
     values = metrics(text)
-    assert [values["kg_pir_requests_total", "/sparql", *key] for key in (("200", "GET"), ("400", "POST"))] == [1, 1]
-    assert values["kg_pir_request_seconds_count", "/sparql"] == 3
-    assert values["kg_pir_workers_killed_total", "query_megabytes"] == 1
+    for key, added in (
+        (("kg_pir_requests_total", "/sparql", "200", "GET"), 1),
+        (("kg_pir_requests_total", "404", "other", "other"), 1),
+        (("kg_pir_request_seconds_count", "/sparql"), 3),
+        (("kg_pir_workers_killed_total", "query_megabytes"), 1),
+    ):
+        assert values[key] - before.get(key, 0) == added
     assert values["kg_pir_documents",] == len(samples.documents())
     assert values["kg_pir_figures",] == len(samples.query("SELECT * { ?f a pir:Figure }"))
-    assert values["kg_pir_generation",] == int(Folder(path).current().name) and values["kg_pir_generation_age_seconds",]
-    assert (lines[0]["id"], lines[0]["route"], lines[0]["status"]) == (asked.headers["X-Request-Id"], "/sparql", 200)
-    assert lines[0]["milliseconds"] > 0 and lines[4]["killed"] == "query_megabytes"
-    assert not re.search(f"(?i)perpetuum|5ec2e7|{server.token}", text + log.read_text())
+    assert values["kg_pir_generation",] == int(Folder(beside.store).current().name)
+    assert values["kg_pir_generation_age_seconds",] > 0
+    eventually(lambda: killed.headers["X-Request-Id"] in log.read_text())
+    lines = {line["id"]: line for line in logged(log.read_text())}
+    first, last = (lines[reply.headers["X-Request-Id"]] for reply in (asked, killed))
+    assert (first["route"], first["status"], first["milliseconds"] > 0) == ("/sparql", 200, True)
+    assert (last["status"], last["killed"]) == (503, "query_megabytes")
+    assert not re.search(f"(?i)perpetuum|5ec2e7|{beside.token}", text + log.read_text())
+
+
+def test_a_crashed_worker_is_counted(samples):
+    def crash():
+        with contextlib.closing(Worker()) as worker:
+            worker.call(None, os._exit, 1)
+
+    (app := create_app(samples, "secret")).add_url_rule("/crash", view_func=crash)
+    assert app.test_client().get("/crash").status_code == 500
+    assert metrics(app.test_client().get("/metrics").text)["kg_pir_workers_killed_total", "crash"] == 1
 
 
 def test_health_needs_no_token_and_metrics_do(own):

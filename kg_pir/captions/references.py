@@ -12,7 +12,8 @@ _WORD = (
 )
 _LETTER = r"\s?\(\s?[A-Za-z]\s?\)|[A-Za-z](?![A-Za-z])|\s[B-H](?![\w-])(?=\s?(?:[,;.]|is|and|sho|ill|dep))"
 _LABEL = rf"\d{{1,3}}(?!\d)(?:{_LETTER}|bis\b|\.\d\d?(?![\d.]))?'?|{labels.ROMAN}\b"
-_FIRST = re.compile(rf"(?:{_WORD})\s?(?:Nos?\.\s?)?({_LABEL})")
+# The look ahead only spares trying the words at every place, which is most of the time that a description takes.
+_FIRST = re.compile(rf"(?=[Ff][\sIiİı1Ll]|[Aa][Bb]|[图図圖도])(?:{_WORD})\s?(?:Nos?\.\s?)?({_LABEL})")
 _NEXT = re.compile(
     r"\s?(?:(?P<to>[-–—~〜～]|to\b|through\b|thru\b|bis\b|à|至|から|乃至|내지)|(?:[,、]\s?)?(?:and\b|und\b|et\b|&|和|及び|および|및)|[,、])\s?"
     rf"(?P<word>{_WORD})?\s?(?:(?P<label>{_LABEL})(?![.,]\d)|(?P<letter>\([A-Za-z]\)|[A-Z](?![\w'])|(?<=[-–,])[a-z]\b))"

@@ -130,8 +130,6 @@ class Parser:
         kind, text, _ = self.take()
         if kind == "variable" and not f"?{text[1:]}".startswith(HIDDEN):
             return "?" + text[1:]
-        if kind == "blank":
-            return self._labels.get(text) or self._labels.setdefault(text, self.fresh())
         if kind == "string" and self.next.kind == "language":
             return text + self.take().text
         if kind == "string":
@@ -153,6 +151,8 @@ class Parser:
             while not self.accept(")"):
                 members.append(self._spelled_out(self._node(out), out))
             return members
+        if self.next.kind == "blank":
+            return self._labels.get(label := self.take().text) or self._labels.setdefault(label, self.fresh())
         return self.term()
 
     def _spelled_out(self, node: str | list[str], out: list[Element]) -> str:

@@ -16,7 +16,7 @@ _TOKEN = re.compile(
     r"'(?:[^'\\\r\n]++|\\.)*+')"
     rf"|(?P<blank>_:{_NAME_CHARACTER}(?:\.*{_NAME_CHARACTER})*+)"
     rf"|(?P<name>(?:[^\W\d_](?:\.*{_NAME_CHARACTER})*+)?:(?:{_LOCAL_CHARACTER}(?:\.*{_LOCAL_CHARACTER})*+)?)"
-    r"|(?P<number>[+-]?(?:\d+\.?\d*[eE][+-]?\d+|\d*\.\d+(?:[eE][+-]?\d+)?|\d+))"
+    r"|(?P<number>[+-]?(?:\d++\.?\d*+[eE][+-]?\d+|\d*+\.\d+(?:[eE][+-]?\d+)?|\d+))"
     r"|(?P<word>[A-Za-z]\w*)"
     r"|(?P<language>@[A-Za-z]+(?:-{1,2}[A-Za-z\d]+)*)"
     r"|(?P<sign>\^\^|&&|\|\||[<>!]=|\S)"

@@ -1,5 +1,9 @@
 """The fixed limits on what is read. docs/settings.md lists them with the limits that are settings."""
 
+import mmap
+import re
+from pathlib import Path
+
 from kg_pir.errors import InputError
 
 GIGABYTE = 1 << 30
@@ -16,6 +20,9 @@ DEEPEST_ARCHIVE = 4
 MOST_MEMBERS = 1_000_000
 DEEPEST_FOLDER = 64
 DEEPEST_ELEMENT = 256
+# Bytes. Ontology editors declare an entity for each namespace.
+LONGEST_ENTITY = 1000
+_ENTITY = re.compile(rb"""<!ENTITY([^<"']*)(?:"([^"<]*)|'([^'<]*))""")
 
 
 def check_size(size: int, kind: str) -> None:
@@ -29,3 +36,20 @@ def checked_pages(count: int) -> int:
     if count > MOST_PAGES:
         raise InputError(f"it has more than the limit of {MOST_PAGES:,} pages: split it")
     return count
+
+
+def check_entities(text: bytes | mmap.mmap) -> None:
+    """For RDF/XML and OWL/XML, whose parsers expand entities within entities without a bound."""
+    lengths: dict[bytes, int] = {}
+    for found in _ENTITY.finditer(text):
+        name, value = found[1].decode(errors="replace").strip().removeprefix("%").strip(), found[2] or found[3] or b""
+        length = len(value) + sum(lengths.get(inner, 0) for inner in re.findall(rb"&([^&;]*);", value))
+        if length > LONGEST_ENTITY:
+            raise InputError(f"an XML entity in it expands to more than the limit of {LONGEST_ENTITY:,} bytes")
+        lengths[name.encode()] = max(length, lengths.get(name.encode(), 0))
+
+
+def check_rdf_file(path: Path, media_type: str) -> None:
+    if "xml" in media_type and path.stat().st_size:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+            check_entities(text)

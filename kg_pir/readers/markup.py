@@ -23,6 +23,7 @@ _DOCTYPE = re.compile(
 _AMPERSAND = re.compile(
     r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\d+;|#x[\da-fA-F]+;|(?:amp|lt|gt|quot|apos);)(?:([\w.]+);)?", re.DOTALL
 )
+_SURROGATES = re.compile(r"(?:&#(?:x0{0,4}[dD][89a-fA-F][\da-fA-F]{2}|5[5-7]\d{3});)+")
 _TOO_DEEP = "/*" * (DEEPEST_ELEMENT + 1)
 _GREEK = [
     "a",
@@ -89,10 +90,16 @@ def _entity(match: re.Match[str]) -> str:
     return "".join(f"&#{ord(letter)};" for letter in letters) if letters else f"&amp;{name};"
 
 
+def _paired(match: re.Match[str]) -> str:
+    """Java programs write a rare sign as two halves, which libxml2 would make into broken UTF-8."""
+    halves = "".join(chr(int(f"0{code}" if code[0] == "x" else code, 0)) for code in match[0][2:-1].split(";&#"))
+    return halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def parse(text: str) -> Element:
     """The document's root, with namespaces dropped. Mismatched tags are mended; a cut-off document is refused."""
     text = _DOCTYPE.sub(lambda match: match[0] if match.lastindex else "", text)
-    text = _AMPERSAND.sub(_entity, text).lstrip("\ufeff \r\n\t")
+    text = _SURROGATES.sub(_paired, _AMPERSAND.sub(_entity, text)).lstrip("\ufeff \r\n\t")
     # Without huge_tree, a text of over 10 MB would end the document there, and the rest be lost.
     parser = etree.XMLParser(
         huge_tree=True,
