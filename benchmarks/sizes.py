@@ -7,8 +7,8 @@ pdf     100 and 1,000 typeset pages, each with a bookmark. Every fifth is a shee
 sheet   Six figures on a bilevel TIFF: A4 at 300 dpi, and A2 at 600 dpi. It takes no scale.
 weekly  100 MB and 1 GB of USPTO grants in XML, about 140 KB each as the office's are, with 40 citations, 12 captions,
         20 claims and a description in made-up words.
-folder  5,000 and 50,000 different waveforms of 320 by 60 pixels in one folder, read `--as figures`. A square
-        figure takes several times as long to describe.
+folder  5,000 and 50,000 different zigzags of 320 by 60 pixels in one folder, read `--as trademarks`. A square picture
+        takes several times as long to describe, and `--as figures` would also try each as a flowchart.
 
 The weekly file and the folder are read with AHDH alone, unless --all-descriptors is given: they are to show how
 finding, filing and indexing grow, and the models would only add a fixed time for each document or figure.
@@ -172,7 +172,7 @@ CASES = {
     "pdf": Case(draw_pdf, "pages", (100, 1000)),
     "sheet": Case(draw_sheet, "pixels long", (3508, 14_031), scales=False),
     "weekly": Case(draw_weekly, "MB", (100, 1000), ahdh_alone=True),
-    "folder": Case(draw_folder, "images", (5000, 50_000), kind="figures", ahdh_alone=True),
+    "folder": Case(draw_folder, "images", (5000, 50_000), kind="trademarks", ahdh_alone=True),
 }
 
 

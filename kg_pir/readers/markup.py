@@ -69,7 +69,9 @@ def blocks(path: Path, largest: int) -> Iterator[bytes]:
                 yield bytes(pending[: starts[-1]])
                 del pending[: starts[-1]]
             if len(pending) > largest:
-                raise InputError("it holds a document larger than the setting document_megabytes")
+                raise InputError(
+                    "a document is larger than the setting document_megabytes: it and those after it are unread"
+                )
     yield bytes(pending)
 
 
