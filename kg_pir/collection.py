@@ -42,9 +42,13 @@ def several(given: Any) -> list[Any]:
     return [] if given in (None, "") else [given] if isinstance(given, str | bytes | os.PathLike) else list(given)
 
 
-def content_of(file: bytes | Location) -> bytes:
+def content_of(file: bytes | Location, most: int = -1) -> bytes:
+    """Of a file, no more than `most` bytes are read."""
+    if isinstance(file, bytes):
+        return file
     try:
-        return file if isinstance(file, bytes) else Path(file).read_bytes()
+        with Path(file).open("rb") as opened:
+            return opened.read(most)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
 

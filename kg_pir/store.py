@@ -156,7 +156,8 @@ class Store(Collection):
         return self._chosen[0]
 
     def add_query_image(self, image: bytes | Location) -> str:
-        if len(data := content_of(image)) > self.settings.image_megabytes * MEGABYTE:
+        most = self.settings.image_megabytes * MEGABYTE
+        if len(data := content_of(image, most + 1)) > most:
             raise InputError("the image is larger than the setting image_megabytes allows")
         try:
             return self._images.add(

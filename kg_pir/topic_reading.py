@@ -15,7 +15,7 @@ from kg_pir.model import Delivery, Description, Document, Source, Text, Topic
 from kg_pir.priorart.topics import texts_in, topic_from
 from kg_pir.readers.encoding import decoded
 from kg_pir.readers.running_text import language_of
-from kg_pir.settings import Settings, cores
+from kg_pir.settings import MEGABYTE, Settings, cores
 
 # Characters. A first line no longer than this, with more after it, is a title.
 LONGEST_TITLE = 200
@@ -34,8 +34,12 @@ def of_file(path: Path, folder: Folder, settings: Settings) -> Delivery:
     """Reads it as an ingest would, but keeps no picture and files nothing. Plain text is taken as if pasted."""
     from kg_pir.pipeline import Ingestion  # with the image libraries
 
-    if path.suffix.lower() in (".txt", ".md") and not (text := decoded(content_of(path))).startswith(("HHHH", "PATN")):
-        return of_text(text)
+    if path.suffix.lower() in (".txt", ".md"):
+        most = settings.image_megabytes * MEGABYTE
+        if len(content := content_of(path, most + 1)) > most:
+            raise InputError("it is larger than the setting image_megabytes allows")
+        if not (text := decoded(content)).startswith(("HHHH", "PATN")):
+            return of_text(text)
     read, deadline = Delivery(), time.monotonic() + settings.page_seconds
 
     def collect(batch: Delivery) -> None:

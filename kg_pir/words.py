@@ -25,7 +25,8 @@ _PATENTESE = {
         lequel lesdites lesdits moins notamment pluralité premier première procédé revendication revendications
         selon""",
 }
-_PLURAL_OF_S = re.compile(r"(?i)(lens|\bgas|\bbus|bias|canvas|alias|iris|atlas)s?es\b")
+_SES = re.compile(r"[sS][eE][sS]\b")
+_PLURAL_OF_S = re.compile(r"(?i)(?:lens|\bgas|\bbus|bias|canvas|alias|iris|atlas)(s?es)$")
 
 
 @cache
@@ -44,7 +45,12 @@ def analyser(form: str, stop_words: bool = True) -> tantivy.TextAnalyzer:
 
 def prepared(text: str, form: str) -> str:
     """The English stemmer takes the s of "lens" for a plural, and so would never match it with "lenses"."""
-    return _PLURAL_OF_S.sub(r"\1", text) if form == "en" and "ses" in text.lower() else text
+
+    def singular(ending: re.Match[str]) -> str:
+        plural = _PLURAL_OF_S.search(text, max(0, ending.end() - len("canvasses")), ending.end())
+        return ending[0][: -len(plural[1])] if plural else ending[0]
+
+    return _SES.sub(singular, text) if form == "en" else text
 
 
 def form_of(language: str | None) -> str:

@@ -21,6 +21,7 @@ from kg_pir.model import Delivery
 from kg_pir.query.execution import graph_name
 from kg_pir.query.request import Request
 from kg_pir.query.updates import apply_update
+from kg_pir.readers.limits import check_rdf_file
 from kg_pir.scratch import sweep_scratch
 from kg_pir.settings import Settings
 from kg_pir.tasks import Repair, Task
@@ -152,6 +153,7 @@ class Writer:
 
     def load(self, file: Path, media_type: str, base: str | None, graph: str | None, replace: bool) -> bool:
         """Adds RDF to one graph ("" is the default one) or, given None, to those that it names. True if that is new."""
+        check_rdf_file(file, media_type)
         target = graph_name(graph) if graph else DEFAULT
         touched: set[Any] = set()
         count, is_staged = 0, file.resolve().parent in picture_files.stages(self._folder)

@@ -321,3 +321,15 @@ def test_a_walk_lists_each_folder_a_fixed_number_of_times(tmp_path, monkeypatch)
             write(folder / f"{name}.png", "GIF8")
     monkeypatch.setattr(inputs, "_visible", lambda folder: listed.append(Path(folder)) or visible(folder))
     assert len(walked(tmp_path)) == 60 and max(map(listed.count, listed)) <= 4
+
+
+def test_entities_within_entities_are_refused_on_import_and_in_an_extension(store, tmp_path):
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(6))
+    (file := tmp_path / "nested.rdf").write_text(
+        f'<?xml version="1.0"?><!DOCTYPE r [<!ENTITY e0 "text">{entities}]>'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        '<rdf:Description rdf:about="urn:a"><rdf:value>&e6;</rdf:value></rdf:Description></rdf:RDF>'
+    )
+    for load in (store.import_rdf, store.add_extension):
+        with pytest.raises(kg_pir.InputError, match="entity in it expands"):
+            load(file)

@@ -9,6 +9,7 @@ from kg_pir.errors import InputError, KgPirError
 from kg_pir.graph.terms import minted
 from kg_pir.graph.vocabulary import PIR, PREFIXES
 from kg_pir.readers.encoding import decoded
+from kg_pir.readers.limits import check_entities
 
 # Protégé gives any of these the suffix .owl, so they are told by how they start. Anything else is Turtle.
 _SYNTAXES = {
@@ -21,6 +22,7 @@ _SYNTAXES = {
 
 
 def _quads(text: str, base: str) -> list[ox.Quad]:
+    check_entities(text.encode())
     syntax = next((name for name, start in _SYNTAXES.items() if re.match(start, text.lstrip())), "ttl")
     if syntax in ("owx", "ofn", "omn"):
         import pyhornedowl
