@@ -163,6 +163,24 @@ def test_boxes_so_close_that_an_arrow_is_only_its_head():
     assert links(read(pen)) == {"Open>Read", "Close>Read"}
 
 
+def test_connectors_and_shapes_outside_the_list():
+    pen = column(COLUMN[1])
+    pen.shape("oval", 500, 220, 60, 60)
+    pen.text("1", 500, 220)
+    pen.line((460, 550), (540, 550), (540, 600), (500, 630), (460, 600), (460, 550))
+    pen.text("B", 500, 582)
+    across = np.linspace(1100, 800, 40)
+    pen.line((800, 450), (800, 350), (1100, 350), *zip(across, 450 + 18 * np.sin((across - 800) / 48), strict=True))
+    pen.text("Report", 950, 392)
+    pen.arrow((650, 400), (800, 400))
+    pen.arrow((350, 400), (220, 400))
+    pen.text("Exit", 200, 400, "rm")
+    chart = read(pen)
+    assert links(chart) == {"1>Read", "Read>B", "Read>Report", "Read>Exit"}
+    shapes = {node.text: node.shape for node in chart.nodes}
+    assert shapes == {"1": "circle", "B": "circle", "Read": "rectangle", "Report": "rectangle", "Exit": "no_box"}
+
+
 def test_shaded_boxes_are_read():
     pen = column()
     page = np.array(pen.page)

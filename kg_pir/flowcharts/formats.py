@@ -82,7 +82,9 @@ def _mermaid_text(text: str) -> str:
 
 def _mermaid(chart: Flowchart, title: str) -> Iterator[str]:
     if title:
-        quoted = re.sub(r"[^\w ,.]", lambda sign: f"\\U{ord(sign[0]):08x}", _one_line(title))  # YAML
+        # A title is YAML. It has no entities and loses what looks like markup, so those signs get their wide forms.
+        wide = _one_line(title).translate(str.maketrans("<>&\\", "＜＞＆＼"))
+        quoted = re.sub(r"[^\w ,.]", lambda sign: f"\\U{ord(sign[0]):08x}", wide)
         yield f'---\ntitle: "{quoted}"\n---'
     yield "flowchart TD"
     for n, node in enumerate(chart.nodes, 1):

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 from kg_pir.model import Box, Edge, Flowchart, Node
 from kg_pir.pictures import stored
-from training.drawn.pen import Pen, Point, _font
+from training.drawn.pen import Pen, Point, font_of
 from training.drawn.procedures import procedure
 
 # The width and height of each shape, over those of its text.
@@ -59,7 +59,7 @@ class _Draughtsman:
         return (along, aside + self.middle) if self.sideways else (aside + self.middle, along)
 
     def _extent(self, text: str) -> Box:
-        return Box(*self.pen.draw.textbbox((0, 0), text, _font(self.pen.face, self.pen.size), "mm"))
+        return Box(*self.pen.draw.textbbox((0, 0), text, font_of(self.pen.face, self.pen.size), "mm"))
 
     def _wrapped(self, node: Node) -> str:
         text = f"{node.text} {node.numeral}" if self.numerals == "inline" else node.text

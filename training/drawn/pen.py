@@ -21,7 +21,7 @@ VERBS = "receive determine send store compute select update generate detect appl
 
 
 @cache
-def _font(face: str, size: int) -> ImageFont.FreeTypeFont:
+def font_of(face: str, size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(str(files("reportlab") / "fonts" / face), size)
 
 
@@ -72,7 +72,7 @@ class Pen(random.Random):
 
     def text(self, text: str, x: float, y: float, anchor: str = "mm", face: str = "", size: float = 0) -> float:
         """Writes, and gives the width."""
-        font = _font(face or self.face, int(size or self.size))
+        font = font_of(face or self.face, int(size or self.size))
         self.draw.text((x, y), text, 0, font, anchor, align="center" if anchor == "mm" else "left")
         return font.getlength(text.partition("\n")[0])
 

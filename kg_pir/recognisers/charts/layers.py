@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from kg_pir.recognisers.charts.skeleton import Skeleton
 from kg_pir.sheets.ink import Ink, chain, hulls
@@ -58,6 +59,9 @@ def _letter_size(ink: Ink) -> float:
 def _is_lone_letter(piece: np.ndarray, size: float) -> bool:
     """Such as the Y at a branch, and unlike an arrowhead or the corner of a dashed box."""
     height, width = piece.shape
+    is_upright = 0.8 * size < height < 1.25 * size and 0.1 * height < width < 0.7 * height
+    if is_upright and np.median(piece.sum(axis=1)) < 0.22 * size and piece.mean() < 0.6:  # a 1, which no dash is like
+        return True
     if not (0.55 * size < height < 1.7 * size and 0.35 * height < width < 1.7 * height):
         return False
     bar = np.ones(max(3, round(0.28 * size)))
@@ -67,7 +71,7 @@ def _is_lone_letter(piece: np.ndarray, size: float) -> bool:
     if rest.sum() < 0.08 * piece.sum():
         return False
     depth = cv2.distanceTransform(np.pad(piece, 1).view(np.uint8), cv2.DIST_L2, 3).max()
-    return bool(depth < 0.27 * min(height, width) and piece.sum() > 1.3 * np.hypot(height, width) * (2 * depth - 2) / 2)
+    return bool(depth < 0.27 * min(height, width) and piece.sum() > 1.3 * np.hypot(height, width) * (depth - 1))
 
 
 def _within(ink: Ink, boxes: np.ndarray) -> np.ndarray:
@@ -105,10 +109,12 @@ def _dotted(ink: Ink, letters: np.ndarray, size: float) -> np.ndarray:
 
 def _encloses(boxes: np.ndarray, size: float) -> np.ndarray:
     """Which of these pieces are small boxes with a letter inside."""
-    found = boxes[:, 3] - boxes[:, 1] > 1.25 * size
-    outer = boxes[found, None]
-    found[found] = ((boxes[:, :2] > outer[..., :2] + 2) & (boxes[:, 2:] < outer[..., 2:] - 2)).all(axis=2).any(axis=1)
-    return found
+    if len(boxes) < 2:
+        return np.zeros(len(boxes), bool)
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    near, outer = boxes[KDTree(centres).query(centres, min(len(boxes), 4))[1]], boxes[:, None]
+    holds = ((near[..., :2] > outer[..., :2] + 2) & (near[..., 2:] < outer[..., 2:] - 2)).all(axis=2).any(axis=1)
+    return holds & (boxes[:, 3] - boxes[:, 1] > 1.25 * size)
 
 
 def _letters(ink: Ink, size: float) -> np.ndarray:

@@ -127,6 +127,15 @@ def _merit(face: Face, lines: np.ndarray, size: float) -> float:
         return 1.2 * (is_plain and centred > 0.6 and len(face.letters) > (8 if is_dented(face, size) else 2))
     if is_plain:
         return 2 + centred + min(len(face.letters), 12) / 12
+    if (
+        len(face.letters) < 3
+        and drawn > DRAWN
+        and face.solidity > 0.95
+        and centred > 0.6
+        and face.area < (4 * size) ** 2
+    ):
+        face.shape = "circle"  # the pentagon of an off-page connector means the same
+        return 1 + centred
     is_filled = len(face.letters) > 2 and centred > 0.55 and drawn > MOSTLY_DRAWN and face.solidity > 0.7
     if is_filled and miss > 2 * CLOSE_FIT:
         face.shape = "rectangle"

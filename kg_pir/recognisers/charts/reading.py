@@ -61,8 +61,9 @@ def _without_numeral(lines: list[str], inline: bool) -> tuple[str, str]:
 
 def _worded(texts: list[list[str]], numerals: dict[int, str]) -> list[tuple[str, str]]:
     """The text and the numeral of each box."""
-    unnumbered = [lines for n, lines in enumerate(texts) if n not in numerals]
-    inline = sum(bool(_without_numeral(lines, True)[1]) for lines in unnumbered) > max(1, 0.4 * len(texts))
+    inside = [_without_numeral(lines, True) for lines in texts]
+    inline = sum(bool(sign) and n not in numerals for n, (_, sign) in enumerate(inside)) > max(1, 0.4 * len(texts))
+    numerals = {n: sign for n, sign in numerals.items() if not (inline and inside[n][1])}
     if sum(numeral.startswith("S") for numeral in numerals.values()) > len(numerals) / 2:
         lengths = {len(numeral) for numeral in numerals.values() if numeral.startswith("S")}
         numerals = {n: re.sub("^[358]", "S", sign) if len(sign) in lengths else sign for n, sign in numerals.items()}
@@ -94,10 +95,8 @@ def _flows(nodes: list[Node]) -> bool:
 
 
 def _chart(nodes: list[Node], found: list[Route], kept: list[int]) -> Flowchart:
-    place, flows = (
-        {n: k for k, n in enumerate(kept)},
-        _flows([nodes[n] for n in kept]) or mean(route.headed for route in found) > 0.6,
-    )
+    place = {n: k for k, n in enumerate(kept)}
+    flows = _flows([nodes[n] for n in kept]) or mean(route.headed for route in found) > 0.6
     edges: dict[tuple[int, int], Edge] = {}
     for route in found:
         if route.source in place and route.target in place:

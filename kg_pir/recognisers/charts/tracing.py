@@ -119,6 +119,9 @@ def find_wires(layers: Layers, lines: np.ndarray, outlines: list[Face]) -> tuple
     frames = [n for n, outline in enumerate(outlines) if outline.is_frame]
     boxes = [n for n, outline in enumerate(outlines) if not outline.is_frame]
     _attach(wiring, rims, boxes, 0)
+    for wire in wiring.wires:
+        if len(wire.path) < TOUCH * size and all(end.is_loose for end in wire.ends):  # a speck
+            wiring.remove(wire)
     for a, b in loose_pairs(wiring, 0.8 * size) if frames else ():
         if a.wires and b.wires:
             wiring.splice(a.wires[0], a, b.wires[0], b)

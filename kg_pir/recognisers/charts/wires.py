@@ -6,6 +6,7 @@ from itertools import combinations
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from kg_pir.recognisers.charts.arrowheads import heading
 
@@ -168,10 +169,11 @@ def loose_pairs(wiring: Wiring, reach: float) -> list[tuple[Joint, Joint]]:
     """The loose ends that face each other, nearest first, each in one pair."""
     loose = [joint for joint in wiring.joints if joint.is_loose]
     points = np.array([joint.point for joint in loose]).reshape(-1, 2)
-    gaps = np.linalg.norm(points[:, None] - points, axis=2)
+    near = KDTree(points).query_pairs(reach, output_type="ndarray")
+    gaps = np.hypot(*(points[near[:, 0]] - points[near[:, 1]]).T)
     pairs = []
     taken: set[int] = set()
-    for a, b in sorted(np.argwhere(np.triu(gaps < reach, 1)).tolist(), key=lambda pair: gaps[*pair]):
+    for a, b in near[gaps.argsort(kind="stable")].tolist():
         if not taken & {a, b} and facing(loose[a], loose[b], wiring.size):
             taken |= {a, b}
             pairs.append((loose[a], loose[b]))
