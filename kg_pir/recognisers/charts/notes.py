@@ -126,7 +126,7 @@ def label_wires(found: list[Route], notes: list[Note], shapes: list[str], size: 
     asked = {route.wires[0] for route in found if shapes[route.source] == "diamond"}
     wires = list(dict.fromkeys(wire for route in found for wire in route.wires))
     near = [
-        (_gaps(note.box, wire.path).min() / size - 1.5 * (wire in asked and bool(_ANSWER.fullmatch(note.text))), k, n)
+        (_gaps(note.box, wire.path).min() / size - (0.6 + (wire in asked)) * bool(_ANSWER.fullmatch(note.text)), k, n)
         for n, note in enumerate(notes)
         for k, wire in enumerate(wires)
         if not note.is_numeral

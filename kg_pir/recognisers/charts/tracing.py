@@ -38,6 +38,24 @@ def _attach(wiring: Wiring, rims: list[np.ndarray], chosen: list[int], reach: fl
             joint.node = node
 
 
+def _tap_lines(wiring: Wiring) -> None:
+    """Joins a wire that stops just short of another, as where a scan has lost the stem of an arrow at a junction."""
+    size = wiring.size
+    for end in [joint for joint in wiring.joints if joint.is_loose and joint.wires[0].other(joint).node is not None]:
+        if not end.is_loose:
+            continue
+        own = end.wires[0]
+        way = heading(own.towards(end), size)
+        if np.abs(way).max() < 0.95 or len(own.path) < TOUCH * size:
+            continue
+        for wire in wiring.wires:
+            ahead, aside = ((wire.path - end.point) @ np.c_[way, way[::-1] * (1, -1)]).T
+            near = np.flatnonzero((ahead > 0) & (ahead < AIM * size) & (np.abs(aside) < 0.15 * size))
+            if wire is not own and len(near) and 1 < (at := near[ahead[near].argmin()]) < len(wire.path) - 2:
+                wiring.tap(end, wire, at)
+                break
+
+
 def _find_heads(wiring: Wiring, lines: np.ndarray) -> None:
     size, widths = wiring.size, {}
     for joint in wiring.joints:  # the bridge of a line that jumps another would pass for an open head
@@ -128,6 +146,7 @@ def find_wires(layers: Layers, lines: np.ndarray, outlines: list[Face]) -> tuple
     _attach(wiring, rims, frames, 0)
     wiring.tidy()
     _attach(wiring, rims, boxes, AIM * size)
+    _tap_lines(wiring)
     _find_heads(wiring, layers.lines & free)
     _doubt_stubs(wiring)
     _restore_stems(wiring, {n: rims[n] for n in boxes}, layers.lines & free)

@@ -85,6 +85,15 @@ class Wiring:
         path = np.vstack([before, straight(before[-1], after[0]), after])
         self.add(Wire(path, [start, end], (back, forth), label or first.label or second.label))
 
+    def tap(self, end: Joint, wire: Wire, at: int) -> None:
+        """Carries a loose end on to a point of a wire's path."""
+        own, junction = end.wires[0], Joint(wire.path[at])
+        self.remove(wire)
+        self.remove(own)
+        self.add(Wire(wire.path[: at + 1], [wire.ends[0], junction]))
+        self.add(Wire(wire.path[at:], [junction, wire.ends[1]]))
+        self.add(Wire(np.vstack([own.towards(end), straight(end.point, junction.point)]), [own.other(end), junction]))
+
     def _join_up(self) -> None:
         for joint in self.joints:
             if len(joint.wires) == 2:

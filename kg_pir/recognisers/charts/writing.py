@@ -171,7 +171,7 @@ def notes_between(rims: list[np.ndarray], layers: Layers) -> list[Note]:
         for n, above in enumerate(notes):
             overlap = min(above.box.right, box.right) - max(above.box.left, box.left)
             between = straight(*np.array([(box.centre[0], above.box.bottom), (box.centre[0], box.top)]))
-            is_next = box.top - above.box.bottom < 0.8 * size and overlap > 0.5 * min(box.width, above.box.width)
+            is_next = box.top - above.box.bottom < 1.1 * size and overlap > 0.5 * min(box.width, above.box.width)
             if is_next and not above.is_numeral and not sampled(layers.lines, between).any():
                 notes[n] = Note(joined([above.text, text]), above.box.union(box), False)
                 break
