@@ -79,7 +79,7 @@ def reading(store: Store, access: Access) -> Blueprint:
 
     @api.post("/images")
     def add_image() -> Response:
-        iri = store.add_query_image(request.get_data())
+        iri = store.add_query_image(request.get_data(), sketch=request.args.get("as") == "sketch")
         return json_reply({"iri": iri, "expires_in_seconds": store.settings.image_seconds}, 201)
 
     @api.route("/search", methods=["GET", "POST"])

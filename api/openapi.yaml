@@ -47,6 +47,11 @@ paths:
   /api/images:
     post:
       summary: Describe a query image, which is not kept
+      parameters:
+        - name: as
+          in: query
+          description: With `sketch`, it is described much sooner, for the methods sketch and strokes alone
+          schema: {type: string}
       requestBody: {required: true, content: {"image/*": &binary {schema: {type: string, format: binary}}}}
       responses: &private
         "201":

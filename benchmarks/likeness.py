@@ -97,7 +97,7 @@ def shortlist_recall(figures: list[Figure]) -> float:
     found = []
     for change, least in ((bytes, 0.0), (in_one_cell, 2 * VERIFIED)):
         with tempfile.TemporaryDirectory() as folder:
-            index, values = KeypointIndex(Path(folder)), [change(figure["keypoints"]) for figure in figures]
+            index, values = KeypointIndex(Path(folder) / "index"), [change(figure["keypoints"]) for figure in figures]
             index.replace(None, (Row(str(n), value) for n, value in enumerate(values)))
             hits = ((n, index.search([Example.of(values[n])], least or VERIFIED)) for n in range(2 * QUERIES))
             found.append({(n, match.subject) for n, matches in hits for match in matches if match.subject != str(n)})

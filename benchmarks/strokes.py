@@ -14,7 +14,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from kg_pir.descriptors.strokes import is_line, strokes
+from kg_pir.descriptors.regions import is_line, regions_of
+from kg_pir.descriptors.strokes import strokes
 from kg_pir.indexes.segments import Row
 from kg_pir.indexes.strokes import StrokeIndex
 from training.drawn.marks import design, printed, refilled
@@ -28,7 +29,7 @@ CONDITIONS = {"classified": is_line, "contours only": lambda _: False, "skeleton
 def precisions(values: list[bytes]) -> np.ndarray:
     """For each mark as the query, the precision at each other copy of it."""
     with tempfile.TemporaryDirectory() as folder:
-        index, found = StrokeIndex(Path(folder)), []
+        index, found = StrokeIndex(Path(folder) / "index"), []
         index.replace(None, (Row(str(n), value) for n, value in enumerate(values)))
         for n, value in enumerate(values):
             hits = np.array(index.search([value], [], 0).subjects(), int)
@@ -49,7 +50,7 @@ def main() -> None:
     figure = Figure(figsize=(5, 3.4), layout="constrained")
     axes = figure.subplots()
     for name, by_skeleton in CONDITIONS.items():
-        curve = precisions([strokes(mark, by_skeleton).tobytes() for mark in marks]).mean(axis=0)
+        curve = precisions([strokes(regions_of(mark, by_skeleton)).tobytes() for mark in marks]).mean(axis=0)
         print(f"{name}: mAP {curve.mean():.3f}; precision at each copy", *(f"{p:.3f}" for p in curve))
         axes.plot(np.arange(1, COPIES) / (COPIES - 1), curve, "o-", label=f"{name} (mAP {curve.mean():.2f})")
     axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.02), ylim=(0, 1.02))

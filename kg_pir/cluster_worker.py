@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from kg_pir.descriptors.choice import Choice
-from kg_pir.descriptors.versions import EMBEDDING
+from kg_pir.descriptors.versions import LEARNED
 from kg_pir.errors import ClusterError, KgPirError, ModelError, WorkerError
 from kg_pir.graph.steps import release
 from kg_pir.processes import Delayed, Limits, Pool
@@ -84,7 +84,7 @@ def _model(folder: str) -> Path:
 
 
 def _with_model(choice: Choice, settings: Settings) -> Choice:
-    if EMBEDDING.name not in choice.names:
+    if LEARNED.isdisjoint(choice.names):
         return choice
     with _turn:
         return replace(choice, model=_model(os.environ.get("KG_PIR_MODELS", settings.models)))

@@ -89,8 +89,11 @@ class Collection(ABC):
     def run(self, task: tasks.Task) -> Any: ...
 
     @abstractmethod
-    def add_query_image(self, image: bytes | Location) -> str:
-        """An IRI to use as an example. The image is not kept, and the IRI works with this store only, for a time."""
+    def add_query_image(self, image: bytes | Location, sketch: bool = False) -> str:
+        """An IRI to use as an example. The image is not kept, and the IRI works with this store only, for a time.
+
+        A sketch is described much sooner, for the methods "sketch" and "strokes" alone.
+        """
 
     @abstractmethod
     def _add_topic(self, file: Location | None, text: str) -> str: ...

@@ -1,6 +1,5 @@
 """The work of ingestion on one page or one image, and the assembly of a file's pages into a document."""
 
-import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,18 +8,14 @@ from itertools import takewhile
 from pathlib import Path
 
 from kg_pir.descriptors.choice import Choice
-from kg_pir.descriptors.describe import describe
-from kg_pir.descriptors.keypoints import DETAIL_SIDE, keypoints
-from kg_pir.descriptors.versions import KEYPOINTS
-from kg_pir.errors import InputError
-from kg_pir.model import Document, Figure, Line, Number, Picture, QueryImage, Role, Sheet, Source, Text
-from kg_pir.pictures import figure_picture, sheet_picture, stored
+from kg_pir.model import Document, Figure, Line, Number, Picture, Role, Sheet, Source, Text
+from kg_pir.pictures import figure_picture, sheet_picture
 from kg_pir.readers import image, pdf
 from kg_pir.readers.encoding import decoded
 from kg_pir.readers.front_page import find_number, read_front_page
 from kg_pir.readers.page import Page
 from kg_pir.readers.running_text import language_of, sections
-from kg_pir.recognisers.recognition import STRUCTURE, chart_in, recognise_molfile
+from kg_pir.recognisers.recognition import STRUCTURE, recognise_molfile
 from kg_pir.sheets.drawing import Cutting, Drawing, cut_out, read_drawing, read_whole
 from kg_pir.sheets.formulae import find_structures
 from kg_pir.sheets.ink import Ink, on_white
@@ -95,21 +90,6 @@ def read_page(kind: str, path: Path, number: int, uncut: bool, choice: Choice) -
 
 def read_molfile(path: Path, number: Number | None) -> list[Document]:
     return [Document(Source.FILE_NAME, number, structure=recognise_molfile(decoded(path.read_bytes())))]
-
-
-def describe_query_image(data: bytes, choice: Choice) -> QueryImage:
-    """Each labelled figure in an image is described or, if it has no label, all of it."""
-    ink = Ink(on_white(image.read_page(io.BytesIO(data), 1).grey))
-    drawing = read_drawing(ink)
-    if not (drawing.has_furniture or any(cutting.label for cutting in drawing.cuttings)) or not drawing.cuttings:
-        drawing = read_whole(ink)
-    if not drawing.cuttings:
-        raise InputError("the image is blank")
-    detail = keypoints(ink.grey, DETAIL_SIDE).tobytes() if KEYPOINTS.name in choice.names else None
-    pictures = [stored(cutting.picture) for cutting in drawing.cuttings]
-    figures = [describe(picture, choice) for picture in pictures]
-    charts = {n: chart for n, pair in enumerate(zip(pictures, figures, strict=True)) if (chart := chart_in(*pair))}
-    return QueryImage(figures, detail, charts)
 
 
 def _agreed(printed: Number | None, named: Number | None) -> Number | None:

@@ -11,7 +11,7 @@ from typing import Any
 from kg_pir import pictures, tasks
 from kg_pir.descriptors.choice import Choice, kept_names
 from kg_pir.descriptors.dinov2 import onnx_file
-from kg_pir.descriptors.versions import EMBEDDING, STROKES
+from kg_pir.descriptors.versions import LEARNED, STROKES
 from kg_pir.errors import KgPirError
 from kg_pir.model import Recognition
 from kg_pir.processes import Limits, Pool
@@ -32,7 +32,7 @@ def reindex(
 ) -> Reindexing:
     names, report = list(kept_names(settings)), Reindexing()
     lacking: dict[str, list[str]] = run(tasks.ListUndescribed(names))
-    needs_model = any(EMBEDDING.name in own for own in lacking.values())
+    needs_model = any(LEARNED.intersection(own) for own in lacking.values())
     choice, limits = Choice((), onnx_file(settings.models) if needs_model else Path()), Limits.of("page", settings)
 
     def described(image: str) -> dict[str, bytes]:

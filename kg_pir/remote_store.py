@@ -54,8 +54,10 @@ class RemoteStore(Collection):
     def run(self, task: tasks.Task) -> Any:
         return self._client.call("POST", "/api/tasks", (), msgspec.json.encode(task))
 
-    def add_query_image(self, image: bytes | Location) -> str:
-        return self._client.call("POST", "/api/images", (), content_of(image), "application/octet-stream")["iri"]
+    def add_query_image(self, image: bytes | Location, sketch: bool = False) -> str:
+        return self._client.call(
+            "POST", "/api/images", [("as", "sketch")] * sketch, content_of(image), "application/octet-stream"
+        )["iri"]
 
     def _add_topic(self, file: Location | None, text: str) -> str:
         name, body = (None, text.encode()) if file is None else (Path(file).name, content_of(file))

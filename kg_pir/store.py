@@ -45,10 +45,10 @@ HUB_SECONDS = 60
 log = logging.getLogger("kg_pir")
 
 
-def _describe_query_image(data: bytes, choice: Choice) -> QueryImage:
-    from kg_pir.extraction import describe_query_image  # only the worker needs the image libraries
+def _describe_query_image(data: bytes, choice: Choice, sketch: bool) -> QueryImage:
+    from kg_pir.query_images import describe_query_image, describe_sketch  # only the worker needs the image libraries
 
-    return describe_query_image(data, choice)
+    return (describe_sketch if sketch else describe_query_image)(data, choice)
 
 
 def _thumbnail_of_file(path: Path) -> bytes:
@@ -155,13 +155,13 @@ class Store(Collection):
             )
         return self._chosen[0]
 
-    def add_query_image(self, image: bytes | Location) -> str:
+    def add_query_image(self, image: bytes | Location, sketch: bool = False) -> str:
         most = self.settings.image_megabytes * MEGABYTE
         if len(data := content_of(image, most + 1)) > most:
             raise InputError("the image is larger than the setting image_megabytes allows")
         try:
             return self._images.add(
-                self._pictures.call(Limits.of("page", self.settings), _describe_query_image, data, self._choice)
+                self._pictures.call(Limits.of("page", self.settings), _describe_query_image, data, self._choice, sketch)
             )
         except InputError as error:
             raise InputError(f"the query image cannot be used: {error}") from None

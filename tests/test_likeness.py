@@ -97,9 +97,9 @@ def test_several_examples_and_unwanted_ones(gallery, model):
 
 @pytest.mark.parametrize("method", kg_pir.METHODS)
 def test_a_filter_keeps_the_order_and_never_shortens_the_list(gallery, model, method):
+    example = gallery.named["Flowchart-a" if method == "flowchart" else "machine-a"]
     search = (
-        f'SELECT * {{ (?figure ?score) pir:similarTo (<{gallery.named["machine-a"]}> %d "{method}") %s }} ORDER '
-        f"BY DESC(?score) ?figure"
+        f'SELECT * {{ (?figure ?score) pir:similarTo (<{example}> %d "{method}") %s }} ORDER BY DESC(?score) ?figure'
     )
     graphs = {row["f"] for row in gallery.query("SELECT * { ?f a pir:Diagram }")}
     everything = [row for row in gallery.query(search % (1000, "")) if row["figure"] in graphs]

@@ -1,10 +1,11 @@
 """Which descriptors to compute: those that the settings ask for, less any whose model cannot be had."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from kg_pir.descriptors.versions import AHDH, ALL_VERSIONS, EMBEDDING, VERSIONS
+from kg_pir.descriptors.versions import AHDH, ALL_VERSIONS, LEARNED, VERSIONS
 from kg_pir.errors import ModelError, UsageError
 from kg_pir.settings import Settings
 
@@ -15,6 +16,9 @@ class Choice:
     model: Path = Path()
     is_mark: bool = False  # whether the picture is of a trademark
     recognises: bool = False  # whether its flowchart or its molecules are wanted too
+
+    def among(self, names: Container[str]) -> "Choice":
+        return replace(self, names=tuple(name for name in self.names if name in names))
 
 
 def kept_names(settings: Settings) -> tuple[str, ...]:
@@ -27,7 +31,7 @@ def kept_names(settings: Settings) -> tuple[str, ...]:
 def choose(names: tuple[str, ...], settings: Settings) -> Choice:
     """Of those of a figure."""
     names = tuple(name for name in names if name in VERSIONS)
-    if EMBEDDING.name not in names:
+    if LEARNED.isdisjoint(names):
         return Choice(names)
     from kg_pir.descriptors.dinov2 import onnx_file  # with OpenCV, which a query does not need
 
@@ -35,6 +39,7 @@ def choose(names: tuple[str, ...], settings: Settings) -> Choice:
         return Choice(names, onnx_file(settings.models))
     except ModelError as error:
         logging.getLogger("kg_pir").warning(
-            f"going on without the embedding, since {error}. `kg-pir reindex` then adds it to a store's figures."
+            f"going on without the learned descriptors, since {error}. `kg-pir reindex` then adds them to a "
+            f"store's figures."
         )
-        return Choice(tuple(name for name in names if name != EMBEDDING.name))
+        return Choice(tuple(name for name in names if name not in LEARNED))

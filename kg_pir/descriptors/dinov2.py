@@ -15,9 +15,7 @@ from kg_pir.models import ModelFile, fetched, verified
 WEIGHTS = ModelFile(
     "facebook/dinov2-small", "model.safetensors", "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 )
-PATCH, WIDTH, HEADS = 14, 384, 6
-# Pixels: the sides of the squares that the graph takes. It holds the places of their patches one after the other.
-SIDES = (224, 112, 154)
+SIDE, PATCH, WIDTH, HEADS = int(EMBEDDING.parameters["side"]), 14, 384, 6
 LAYERS = [int(layer) for layer in str(EMBEDDING.parameters["layers"]).split()]
 # Seven bits, since processors without VNNI would overflow on eight.
 LARGEST_WEIGHT = 63
@@ -58,17 +56,14 @@ class _Graph:
         zeros = np.zeros(len(steps), np.int8)
         return self.add("DynamicQuantizeMatMul", x, whole, steps, zeros, bias, domain="com.microsoft")
 
-    def tokens(self, patches: str, places: str) -> str:
+    def tokens(self, patches: str) -> str:
         """Grey patches to tokens. The three colours and their normalisation are folded into one matrix."""
         matrix, bias = self._pair("embeddings.patch_embeddings.projection")
         matrix = matrix.reshape(WIDTH, 3, -1) / IMAGENET_DEVIATION
         first, grid = np.split(self._weights["embeddings.position_embeddings"][0], [1])
         planes = grid.T.reshape(WIDTH, *[round(len(grid) ** 0.5)] * 2)
-        grids = [
-            [cv2.resize(plane, (side // PATCH,) * 2, interpolation=cv2.INTER_CUBIC).ravel() for plane in planes]
-            for side in SIDES
-        ]
-        offsets = self.add("Gather", np.hstack(grids).T + bias - (matrix * IMAGENET_MEAN).sum(axis=(1, 2)), places)
+        places = [cv2.resize(plane, (SIDE // PATCH,) * 2, interpolation=cv2.INTER_CUBIC).ravel() for plane in planes]
+        offsets = np.transpose(places) + bias - (matrix * IMAGENET_MEAN).sum(axis=(1, 2))
         x = self.add("Add", self.add("MatMul", patches, matrix.sum(axis=1).T / 255), offsets)
         return self.add("Concat", self._weights["embeddings.cls_token"] + first, x, axis=1)
 
@@ -87,18 +82,15 @@ def _built(weights: Path) -> bytes:
     from safetensors.numpy import load_file
 
     graph = _Graph(load_file(weights))
-    x, outputs = graph.tokens("patches", "places"), []
+    x, outputs = graph.tokens("patches"), []
     for layer in range(1, LAYERS[-1] + 1):
         x = graph.block(x, f"encoder.layer.{layer - 1}")
         if layer in LAYERS:
             outputs.append(graph.normalised(x, "layernorm" if layer == LAYERS[-1] else None))
-    given = [
-        helper.make_tensor_value_info("patches", TensorProto.FLOAT, [1, "count", PATCH**2]),
-        helper.make_tensor_value_info("places", TensorProto.INT64, ["count"]),
-    ]
+    given = helper.make_tensor_value_info("patches", TensorProto.FLOAT, [1, (SIDE // PATCH) ** 2, PATCH**2])
     taken = helper.make_tensor_value_info(graph.add("Concat", *outputs, axis=0), TensorProto.FLOAT, None)
     operators = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-    body = helper.make_graph(graph.nodes, "dinov2-small", given, [taken], graph.constants)
+    body = helper.make_graph(graph.nodes, "dinov2-small", [given], [taken], graph.constants)
     return helper.make_model(body, opset_imports=operators, ir_version=9).SerializeToString()
 
 
@@ -108,7 +100,7 @@ def onnx_file(folder: str) -> Path:
 
     weights = fetched(WEIGHTS, folder)
     try:
-        path = cached_assets_path("kg-pir") / f"dinov2-small-{'-'.join(map(str, [*SIDES, *LAYERS]))}.onnx"
+        path = cached_assets_path("kg-pir") / f"dinov2-small-{SIDE}-{'-'.join(map(str, LAYERS))}.onnx"
         if not path.exists():
             with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
                 (new := Path(scratch) / path.name).write_bytes(_built(verified(WEIGHTS, weights)))

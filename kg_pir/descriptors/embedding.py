@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 from kg_pir import weights
-from kg_pir.descriptors.dinov2 import PATCH, SIDES
+from kg_pir.descriptors.dinov2 import PATCH, SIDE
 from kg_pir.descriptors.layouts import projected
 from kg_pir.descriptors.scaling import squared
-from kg_pir.descriptors.versions import EMBEDDING
 
-SIDE = int(EMBEDDING.parameters["side"])
 # Pixels of white around the figure.
 MARGIN = 5
 # The darkness from which a patch counts in full.
@@ -29,12 +27,9 @@ def _session(model: Path) -> Any:
 
 
 def pooled(square: np.ndarray, model: Path) -> np.ndarray:
-    """Each layer's tokens averaged over the ink, and the class token. The square's side is one of SIDES."""
-    patches = (
-        square.reshape(len(square) // PATCH, PATCH, -1, PATCH).swapaxes(1, 2).reshape(-1, PATCH**2).astype(np.float32)
-    )
-    first = sum((side // PATCH) ** 2 for side in SIDES[: SIDES.index(len(square))])
-    (tokens,) = _session(model).run(None, {"patches": patches[None], "places": first + np.arange(len(patches))})
+    """Each layer's tokens averaged over the ink, and the class token."""
+    patches = square.reshape(SIDE // PATCH, PATCH, -1, PATCH).swapaxes(1, 2).reshape(-1, PATCH**2).astype(np.float32)
+    (tokens,) = _session(model).run(None, {"patches": patches[None]})
     inked = np.minimum((1 - patches.mean(axis=1) / 255) / INKED, 1) + 1e-4
     return np.append(inked / inked.sum() @ tokens[:, 1:], tokens[-1, 0])
 

@@ -1,32 +1,19 @@
 """The strokes of Leung and Chen (2002): each region's contour or its skeleton, with how far each stroke is a line, a
 circle or a polygon."""
 
-from collections.abc import Callable
-
 import cv2
 import numpy as np
 
 from kg_pir.descriptors.layouts import STROKE, STROKE_KINDS, resampled, rounded
-from kg_pir.descriptors.regions import MARGIN, SIDE, ink_mask
-from kg_pir.descriptors.tracing import thinned, traced
+from kg_pir.descriptors.regions import MARGIN, SIDE, Regions
+from kg_pir.descriptors.tracing import traced
 from kg_pir.descriptors.versions import STROKES
 
 MOST, (POINTS, _) = int(STROKES.parameters["most"]), STROKE["points"].shape
-# Pixels of the mask. A region is a drawn line if its skeleton lies no further from its contour on average than this,
-# and that distance has a standard deviation of at most a pixel and this share of the mean.
-THICKEST, UNEVENNESS = 0.03 * SIDE, 0.25
-# A region whose skeleton is shorter than so many of those distances is a dot, however even it is.
-STUBBY = 4
 # Pixels. A shorter stroke says nothing of the mark.
 SHORTEST = 0.05 * SIDE
 # Points at which a stroke is sampled for its features.
 SAMPLES = 48
-
-
-def is_line(distances: np.ndarray) -> bool:
-    """Whether a region is best shown by its skeleton, whose pixels lie these distances from its contour."""
-    mean = distances.mean()
-    return bool(mean <= THICKEST and distances.std() <= 1 + UNEVENNESS * mean and len(distances) >= STUBBY * mean)
 
 
 def _rising(value: float, low: float, high: float) -> float:
@@ -64,21 +51,16 @@ def _simplified(points: np.ndarray) -> np.ndarray:
     return corners[np.minimum(np.arange(POINTS), len(corners) - 1)]
 
 
-def strokes(picture: np.ndarray, by_skeleton: Callable[[np.ndarray], bool] = is_line) -> np.ndarray:
+def strokes(regions: Regions) -> np.ndarray:
     """The longest strokes, from the longest down."""
-    mask = ink_mask(picture)
-    count, regions = cv2.connectedComponents(mask)
-    skeleton = thinned(mask)
-    owners, distances = regions[skeleton > 0], cv2.distanceTransform(mask, cv2.DIST_L2, 3)[skeleton > 0]
-    spines = np.split(distances[np.argsort(owners)], np.cumsum(np.bincount(owners, minlength=count))[:-1])
-    is_thinned = np.array([len(spine) > 0 and by_skeleton(spine) for spine in spines]).take(regions.astype(int))
-    contours = cv2.findContours(mask * ~is_thinned, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    _, solid, skeleton = regions
+    contours = cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     found = [("contour", np.vstack([contour[:, 0], contour[0]])) for contour in contours]
-    found += [("skeleton", points) for points in traced(skeleton * is_thinned)]
+    found += [("skeleton", points) for points in traced(skeleton)]
     found = sorted((pair for pair in found if len(pair[1]) >= SHORTEST), key=lambda pair: -len(pair[1]))[:MOST]
 
     records = np.zeros(1 + len(found), STROKE)
-    records["points"][0, 0] = np.array(mask.shape[::-1]) - 2 * MARGIN - 1
+    records["points"][0, 0] = np.array(solid.shape[::-1]) - 2 * MARGIN - 1
     for record, (kind, points) in zip(records[1:], found, strict=True):
         corners = _simplified(points)
         record["kind"], record["points"] = STROKE_KINDS.index(kind), rounded(corners - MARGIN)

@@ -7,10 +7,10 @@ from scipy.spatial import KDTree
 # A pixel's neighbours as the bits of a byte, clockwise from above.
 _BITS = np.array([[128, 1, 2], [64, 0, 4], [32, 16, 8]], np.float32)
 _RING = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(bool)
-# Pixels. A shorter branch is a spur of the thinning, or the waist of a crossing.
-SHORTEST_BRANCH = 5
+# Pixels. A shorter branch is a spur of the thinning if one of its ends is free, or else the waist of a crossing.
+SPUR, SHORTEST_BRANCH = 14, 5
 # Pixels between the ends of two branches that meet, and the length over which a branch's direction is taken.
-JUNCTION, TANGENT = 7, 8
+JUNCTION, TANGENT = 10, 10
 # The cosine of the sharpest bend by which a stroke runs on through a crossing.
 STRAIGHT_ON = 0.5
 
@@ -25,7 +25,9 @@ def _removable(ring: np.ndarray) -> np.ndarray:
 
 
 _KEPT = [(~_removable(np.roll(_RING, half_turn, axis=1))).astype(np.uint8) for half_turn in (0, 4)]
-_IS_FORK = ((_RING & ~np.roll(_RING, 1, axis=1)).sum(axis=1) > 2) | (_RING.sum(axis=1) > 3)
+_ARMS = (_RING & ~np.roll(_RING, 1, axis=1)).sum(axis=1)
+_IS_FORK = ((_ARMS > 2) | (_RING.sum(axis=1) > 3)).astype(np.uint8)
+_IS_END = ((_ARMS <= 1) & (_RING.sum(axis=1) <= 2)).astype(np.uint8)
 
 
 def _neighbours(pixels: np.ndarray) -> np.ndarray:
@@ -33,17 +35,32 @@ def _neighbours(pixels: np.ndarray) -> np.ndarray:
 
 
 def thinned(mask: np.ndarray) -> np.ndarray:
-    """1 on the skeleton."""
-    pixels, count = np.minimum(mask, 1), -1
+    """Both are masks of 0 and 1."""
+    pixels, count = mask.copy(), -1
     while count != (count := cv2.countNonZero(pixels)):
         for kept in _KEPT:
             pixels &= cv2.LUT(_neighbours(pixels), kept)
     return pixels
 
 
+def _ends(skeleton: np.ndarray) -> np.ndarray:
+    return skeleton & cv2.LUT(_neighbours(skeleton), _IS_END)
+
+
+def _pruned(skeleton: np.ndarray) -> np.ndarray:
+    """All ends are worn down, and those that are still ends then grow back."""
+    core = skeleton
+    for _ in range(SPUR):
+        core = core ^ _ends(core)
+    grown = _ends(core)
+    for _ in range(SPUR):
+        grown |= cv2.dilate(grown, np.ones((3, 3))) & (skeleton ^ core)
+    return thinned(core | grown)
+
+
 def _branches(skeleton: np.ndarray) -> list[np.ndarray]:
     """The paths from an end or a fork to the next, and the rings."""
-    forks = skeleton & _IS_FORK[_neighbours(skeleton)]
+    forks = skeleton & cv2.LUT(_neighbours(skeleton), _IS_FORK)
     apart = skeleton & (cv2.dilate(forks, np.ones((3, 3))) == 0)
     borders, nesting = cv2.findContours(apart, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     paths = []
@@ -78,7 +95,7 @@ def _partners(paths: list[np.ndarray]) -> dict[int, int]:
 
 def traced(skeleton: np.ndarray) -> list[np.ndarray]:
     """Strokes as rows of x and y, followed from the free ends first. A closed one ends where it began."""
-    paths = _branches(skeleton)
+    paths = _branches(_pruned(skeleton))
     partners, done, strokes = _partners(paths) if paths else {}, set(), []
     for start in sorted(range(2 * len(paths)), key=partners.__contains__):
         pieces, end = [], start

@@ -71,6 +71,23 @@ STROKES = Version(
     length=96,
     parameters={"side": 256, "most": 32},
 )
+SILHOUETTE = Version(
+    name="silhouette",
+    datatype=f"silhouette-v1-{weights.digest('silhouette')}",
+    title="Learned embedding of the silhouette",
+    length=256,
+    halfway=32.0,
+    is_direction=True,
+    parameters={"model": "facebook/dinov2-small", "side": 224},
+)
+OUTLINE = Version(
+    name="outline",
+    datatype="outline-v1",
+    title="Outline of the silhouette",
+    length=128,
+    halfway=8.0,
+    parameters={"points": 64, "radius": 48},
+)
 MEANING = Version(
     name="meaning",
     datatype="meaning-v1",
@@ -81,6 +98,9 @@ MEANING = Version(
     parameters={"model": "Xenova/all-MiniLM-L6-v2", "tokens": 256},
 )
 # Those of a figure.
-VERSIONS = {version.name: version for version in (AHDH, EOAC, EMBEDDING, PEN, KEYPOINTS, STROKES)}
+VERSIONS = {version.name: version for version in (AHDH, EOAC, EMBEDDING, PEN, KEYPOINTS, STROKES, SILHOUETTE, OUTLINE)}
 VECTORS = {name: version for name, version in VERSIONS.items() if version.is_vector}
+# Those that need the model, and those that a sketch has.
+LEARNED = frozenset({EMBEDDING.name, SILHOUETTE.name})
+OF_SHAPE = (STROKES.name, SILHOUETTE.name, OUTLINE.name)
 ALL_VERSIONS = VERSIONS | {MEANING.name: MEANING}

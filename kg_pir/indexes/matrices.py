@@ -9,12 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from kg_pir.descriptors.versions import Version
+from kg_pir.indexes.rows import HEAD
 from kg_pir.indexes.segments import Row, Segment, places
 
 # The tag of rows whose value is malformed or of another version.
 IRREGULAR = 0
-# Components: one cache line. A scan is bound by memory, and these few, chosen for their spread, rule out most rows.
-HEAD = 64
 # Rows. A segment with fewer is scanned sooner than its clusters could be consulted.
 CLUSTERED = 200_000
 

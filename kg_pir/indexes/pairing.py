@@ -3,8 +3,8 @@
 import numba
 import numpy as np
 
+from kg_pir.indexes.rows import FEATURES, KIND, LENGTH, MOST, SHARE, STEPS, UNLIKE, X, Y
 from kg_pir.indexes.scan import l1
-from kg_pir.indexes.strokes import FEATURES, KIND, LENGTH, MOST, SHARE, STEPS, UNLIKE, X, Y
 
 # Beside the likeness of the paired strokes: the weight of their relations, and the cost of what is left unpaired.
 RELATIONS, UNPAIRED = 0.5, 0.25

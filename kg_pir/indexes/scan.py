@@ -7,7 +7,7 @@ from functools import cache
 import numba
 import numpy as np
 
-from kg_pir.indexes.matrices import HEAD
+from kg_pir.indexes.rows import HEAD
 from kg_pir.settings import cores
 
 # Rows in one task. Threads take tasks in turn, so one that wakes late delays nobody.

@@ -101,6 +101,12 @@ class Segment:
     def subject(self, row: int) -> str:
         return self._names[self._ends[row] : self._ends[row + 1]].tobytes().decode()
 
+    def located(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A living row for each key that has one, and which keys those are."""
+        rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        held = (self.keys[rows] == keys) & self.living[rows]
+        return rows[held], held
+
     def find(self, keys: np.ndarray) -> np.ndarray:
         """The rows of these sorted, distinct keys, in order."""
         return places(self.keys, keys)

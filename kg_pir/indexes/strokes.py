@@ -7,24 +7,22 @@ import numpy as np
 
 from kg_pir.descriptors.layouts import MIDDLE, STROKE, resampled, rounded
 from kg_pir.descriptors.versions import STROKES, Version
-from kg_pir.indexes.keys import Hits
+from kg_pir.indexes.keys import Hits, keys_of
+from kg_pir.indexes.rows import LENGTH, MOST, STEPS
 from kg_pir.indexes.segments import NO_ROWS, Index, Row, Segment
 
-MOST, SAMPLES = int(STROKES.parameters["most"]), 32
-# A stroke's row has its kind, its share of the figure in 255ths, and its centre. The features follow, so scaled that
-# two strokes have nothing in common at an L1 distance of UNLIKE.
-KIND, SHARE, X, Y, FEATURES, LENGTH = 0, 1, 2, 3, 4, 20
-UNLIKE = 200
-# Steps of a centre to the figure's radius. Strokes closer than a tenth of that stand in no clear order.
-STEPS, LEVEL = 50, 0.1
+# Points at which a stroke is sampled.
+SAMPLES = 32
+# Strokes whose centres are closer than this share of the figure's radius stand in no clear order.
+LEVEL = 0.3
 
 
-def features(value: bytes) -> np.ndarray:
+def features(value: bytes, mirrored: bool = False) -> np.ndarray:
     """A row for each stroke. None depends on the figure's place or size."""
     records = np.frombuffer(value, STROKE)[1 : 1 + MOST]
     if not len(records):
         return np.zeros((0, LENGTH), np.uint8)
-    samples = resampled(records["points"], SAMPLES + 1)
+    samples = resampled(records["points"] * (-1 if mirrored else 1, 1), SAMPLES + 1)
     lengths, samples = np.abs(np.diff(samples)).sum(axis=1) + 1, (samples[:, 1:] + samples[:, :-1]) / 2
     centres, shares = samples.mean(axis=1), np.sqrt(lengths) / np.sqrt(lengths).sum()
     offsets, centres = samples - centres[:, None], centres - shares @ centres
@@ -32,7 +30,7 @@ def features(value: bytes) -> np.ndarray:
     radius = np.sqrt(shares @ (sizes**2 + np.abs(centres) ** 2))
     places = np.c_[centres.real, centres.imag] / radius
     # From -1 for a stroke that all others lie after, to 1 for one that they all lie before, across and down.
-    order = shares @ np.tanh((places[:, None] - places) / LEVEL / 3)
+    order = shares @ np.tanh((places[:, None] - places) / LEVEL)
     lie = (offsets**2).mean(axis=1) / sizes**2
     lobes = np.abs(np.fft.rfft(np.abs(offsets) / sizes[:, None])[:, 3:7]) / SAMPLES
     scaled = np.c_[
@@ -84,6 +82,15 @@ class Tracings(Segment):
 class StrokeIndex(Index[Tracings]):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, STROKES, Tracings)
+
+    def likeness(self, examples: Sequence[bytes], subjects: Sequence[str]) -> np.ndarray:
+        """As for a sketch, which may be a mirror image and outlines what is solid: strokes of any kind may pair."""
+        sought = [features(value, mirrored) for value in examples for mirrored in (False, True)]
+        keys, found = keys_of(subjects), np.zeros(len(subjects))
+        for segment in self.segments:
+            rows, held = segment.located(keys)
+            found[held] = segment.likeness(rows, sought, any_kind=True)
+        return found
 
     def search(self, liked: Sequence[bytes], unliked: Sequence[bytes], aversion: float) -> Hits:
         """Every figure, from the likest down. A cost is minus the likeness, less some of that to an unwanted figure."""

@@ -75,9 +75,8 @@ class VectorIndex(Index[Matrix]):
         """A row for each subject, of zeros if it has no descriptor."""
         keys, vectors = keys_of(subjects), np.zeros((len(subjects), self.version.length), np.uint8)
         for segment in self.segments:
-            rows = np.searchsorted(segment.keys, keys).clip(max=len(segment.keys) - 1)
-            held = (segment.keys[rows] == keys) & segment.living[rows]
-            vectors[held] = segment.matrix[rows[held]]
+            rows, held = segment.located(keys)
+            vectors[held] = segment.matrix[rows]
         return vectors
 
 

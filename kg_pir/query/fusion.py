@@ -32,14 +32,19 @@ def _likeness(one: Sequence[np.ndarray], other: Sequence[np.ndarray]) -> np.ndar
     return alike - OTHER_KIND * (1 - same_kind) * alike.clip(0)
 
 
-def _diffused(likeness: np.ndarray, sources: np.ndarray) -> np.ndarray:
+def among_nearest(likeness: np.ndarray, count: int) -> np.ndarray:
+    """Whether each value is one of the highest of its row."""
+    count = min(count, len(likeness))
+    return likeness >= np.partition(likeness, -count, axis=1)[:, -count, None]
+
+
+def diffused(likeness: np.ndarray, sources: np.ndarray, neighbours: int, spread: float) -> np.ndarray:
     affinity = likeness.clip(0) ** SHARPNESS
     np.fill_diagonal(affinity, 0)
-    count = min(NEIGHBOURS, len(affinity))
-    near = (affinity >= np.partition(affinity, -count, axis=1)[:, -count, None]).astype(np.float32)
+    near = among_nearest(affinity, neighbours).astype(np.float32)
     affinity *= ((near + near.T) / 2) ** 2
     roots = np.sqrt(affinity.sum(axis=1)) + 1e-9
-    return np.linalg.solve(np.eye(len(affinity)) - SPREAD * affinity / np.outer(roots, roots), sources)
+    return np.linalg.solve(np.eye(len(affinity)) - spread * affinity / np.outer(roots, roots), sources)
 
 
 def _reciprocal_ranks(values: np.ndarray) -> np.ndarray:
@@ -47,9 +52,9 @@ def _reciprocal_ranks(values: np.ndarray) -> np.ndarray:
     return DAMPING / (DAMPING + np.searchsorted(np.sort(-values), -values))
 
 
-def by_ranks(likeness: np.ndarray, shared: np.ndarray, diffused: np.ndarray | None = None) -> np.ndarray:
+def by_ranks(likeness: np.ndarray, shared: np.ndarray, reached: np.ndarray | None = None) -> np.ndarray:
     """From 0 to 1. `shared` is how certain it is that each figure has keypoints in common with an example."""
-    total = _reciprocal_ranks(likeness if diffused is None else diffused) + DIRECT_WEIGHT * _reciprocal_ranks(likeness)
+    total = _reciprocal_ranks(likeness if reached is None else reached) + DIRECT_WEIGHT * _reciprocal_ranks(likeness)
     return (total + KEYPOINT_WEIGHT * shared * _reciprocal_ranks(shared)) / (1 + DIRECT_WEIGHT + KEYPOINT_WEIGHT)
 
 
@@ -70,5 +75,5 @@ def fused(
     aversion = (
         AVERSION * (_likeness(unliked, found).max(axis=0, initial=0) - direct / 2).clip(0) * bool(len(unliked[0]))
     )
-    diffused = _diffused(_likeness(nodes, nodes), sources)[: len(shared)]
-    return by_ranks((direct - aversion).round(5), shared * (aversion < direct / 2), diffused.round(7))
+    reached = diffused(_likeness(nodes, nodes), sources, NEIGHBOURS, SPREAD)[: len(shared)]
+    return by_ranks((direct - aversion).round(5), shared * (aversion < direct / 2), reached.round(7))

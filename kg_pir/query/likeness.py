@@ -1,17 +1,30 @@
-"""The methods of pir:similarTo: one descriptor's distance, the search for a part, and the fusion of them all."""
+"""The methods of pir:similarTo: one descriptor's distance, the searches for a part and a shape, and their fusion."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from kg_pir.descriptors.layouts import directions, rounded
-from kg_pir.descriptors.versions import AHDH, EMBEDDING, EOAC, KEYPOINTS, PEN, STROKES, VECTORS, Version
+from kg_pir.descriptors.versions import (
+    AHDH,
+    EMBEDDING,
+    EOAC,
+    KEYPOINTS,
+    OUTLINE,
+    PEN,
+    SILHOUETTE,
+    STROKES,
+    VECTORS,
+    Version,
+)
 from kg_pir.errors import QueryError
+from kg_pir.graph.vocabulary import PIR, RDF
+from kg_pir.indexes.keys import keys_of
 from kg_pir.indexes.postings import Example as Keypoints
 from kg_pir.indexes.postings import Match
-from kg_pir.indexes.vectors import Nearest, Promoted
-from kg_pir.query import fusion
+from kg_pir.indexes.vectors import Nearest, Promoted, tags_of
+from kg_pir.query import fusion, shapes
 from kg_pir.query.charts import by_chart
 from kg_pir.query.context import Context
 from kg_pir.query.examples import Example
@@ -24,6 +37,14 @@ AVERSION = 0.3
 FAINT, VERIFIED = 1.0, 5.0
 # Figures that the fusion weighs: those nearest by look, by pen, and the best matched.
 BY_LOOK, BY_PEN, BY_KEYPOINTS = 300, 60, 100
+# Figures whose shapes are weighed: those nearest by silhouette and, for a mark, by look.
+BY_SHAPE, MARKS_BY_LOOK = 400, 100
+# The nearest figures that decide whether an image is of a mark.
+JURY = 9
+
+
+def _values(version: Version, examples: Sequence[Example]) -> list[bytes]:
+    return [value for example in examples for value in example.values(version)]
 
 
 @dataclass
@@ -65,8 +86,7 @@ class Likeness:
         return version
 
     def _vectors(self, version: Version, examples: Sequence[Example]) -> np.ndarray:
-        content = b"".join(value for example in examples for value in example.values(version))
-        return np.frombuffer(content, np.uint8).reshape(-1, version.length)
+        return np.frombuffer(b"".join(_values(version, examples)), np.uint8).reshape(-1, version.length)
 
     def _nearest(self, version: Version) -> Nearest:
         vectors = self._vectors(version, self.liked)
@@ -94,28 +114,61 @@ class Likeness:
     def strokes(self) -> Nearest:
         self._require(STROKES)
         view = self.context.view
-        liked, unliked = (
-            [value for example in examples for value in example.values(STROKES)]
-            for examples in (self.liked, self.unliked)
-        )
+        hits = view.strokes.search(_values(STROKES, self.liked), _values(STROKES, self.unliked), AVERSION)
         # Every figure is scored. The vector index is there for its filters.
         figures = view.vectors[AHDH.name].nearest([bytes(AHDH.length)], Measure(AHDH, True).cost)
-        return Promoted(figures.parts, figures.cost, view.strokes.search(liked, unliked, AVERSION))
+        return Promoted(figures.parts, figures.cost, hits)
+
+    def _by_shape(self, others: Mapping[str, float] | None = None) -> Nearest:
+        """Of a sketch or, with the figures found in other ways and the certainty of their keypoints, of a mark."""
+        wanted = (SILHOUETTE, OUTLINE) if others is None else (SILHOUETTE, OUTLINE, EMBEDDING)
+        versions, view = list(filter(self._usable, wanted)), self.context.view
+        self._require(first := versions[0] if versions else SILHOUETTE)
+        nearest, has_strokes = self._nearest(first), self._usable(STROKES)
+        if not (subjects := list(dict.fromkeys([*nearest.best(BY_SHAPE).subjects(), *(others or ())]))):
+            return nearest
+        found = shapes.Shapes({version.name: view.vectors[version.name].vectors_of(subjects) for version in versions})
+
+        def likeness(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
+            given = shapes.Shapes({version.name: self._vectors(version, examples) for version in versions})
+            strokes = view.strokes.likeness(_values(STROKES, examples) if has_strokes else [], subjects)
+            return shapes.likeness(given, found, strokes)
+
+        unliked = likeness(self.unliked)[0] if self.unliked else np.zeros(len(subjects))
+        shared = np.array([(others or {}).get(subject, 0.0) for subject in subjects])
+        scores = shapes.scores(found, likeness(self.liked), unliked, shared, is_sketch=others is None)
+        self.context.note(f"compared the shapes of {len(subjects):,} figures")
+        return Promoted.over(nearest, dict(zip(subjects, scores.tolist(), strict=True)))
+
+    def sketch(self) -> Nearest:
+        return self._by_shape()
+
+    def _is_of_marks(self, by_look: Nearest) -> bool:
+        """Whether the examples are marks. An image is taken for one if most of the figures nearest to it are."""
+        marks = by_look.with_any(tags_of(str(RDF.type), [str(PIR.Trademark)]))
+        if not marks.size:
+            return False
+        stored = [example.figure for example in self.liked if example.figure]
+        keys = np.unique(keys_of(stored) if stored else by_look.best(JURY).keys)
+        return 2 * marks.within(keys).size > len(keys)
 
     def fused(self) -> Nearest:
         if all(example.region for example in self.liked):
             return self.part()
+        if all(example.has(OUTLINE) and not example.literals[AHDH.name] for example in self.liked):
+            return self.sketch()
         look = self._look()
         by_look = self._nearest(look)
         matches = self._matches(VERIFIED)[:BY_KEYPOINTS] if self._usable(KEYPOINTS) else []
+        certainty = {match.subject: match.certainty for match in matches}
+        if self._is_of_marks(by_look) and any(map(self._usable, (SILHOUETTE, OUTLINE))):
+            return self._by_shape(dict.fromkeys(by_look.best(MARKS_BY_LOOK).subjects(), 0.0) | certainty)
         if look is not EMBEDDING and not matches:
             return by_look
         index, versions = self.context.view.vectors, [look, *[PEN] * (look is EMBEDDING and self._usable(PEN))]
-        matched = [match.subject for match in matches]
         near = by_look.best(BY_LOOK).subjects()
         by_pen = self._nearest(PEN).best(BY_PEN).subjects() if PEN in versions else []
-        subjects = list(dict.fromkeys([*near, *by_pen, *matched]))
-        certainty = {match.subject: match.certainty for match in matches}
+        subjects = list(dict.fromkeys([*near, *by_pen, *certainty]))
         shared = np.array([certainty.get(subject, 0.0) for subject in subjects])
         if look is EMBEDDING:
             found, liked, unliked = (
@@ -140,6 +193,7 @@ def _by(version: Version) -> Callable[[Likeness], Nearest]:
 METHODS: dict[str, Callable[[Likeness], Nearest]] = {
     "fused": Likeness.fused,
     "part": Likeness.part,
+    "sketch": Likeness.sketch,
     "strokes": Likeness.strokes,
     "flowchart": lambda search: by_chart(search.context, search.liked, search.unliked, AVERSION),
     **{name: _by(version) for name, version in VECTORS.items()},
