@@ -13,8 +13,8 @@ from kg_pir.sheets.ink import Ink, chain, hull, hulls
 SHORTEST_BOND, LONGEST_BOND, LETTER = 0.55, 6, 1.3
 # Degrees by which a path turns at an atom: 60 in a chain or a hexagon, 72 in a pentagon.
 TURNS = (42, 80)
-# Bond lengths: the widest gap between a bond and its label, and between a structure and its counter-ion.
-GAP = 0.42
+# Bond lengths: the widest gap between a bond and its label, and the narrowest band of paper between two structures.
+GAP, CLEAR = 0.42, 0.28
 # A row of this many glyphs is prose. Condensed formulae are shorter, or broken by bonds.
 PROSE_GLYPHS = 22
 
@@ -54,9 +54,10 @@ def _outline(mask: np.ndarray) -> tuple[_Outline, float]:
     """With the width of the lines."""
     contours = tuple(cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0])
     pen = _pen(mask, contours)
+    tolerance = max(2, 0.7 * pen, min(4.5, max(mask.shape) / 100))  # large formulae may be ragged enlargements
     steps, following = [np.ones(1, complex)], [np.ones(1, complex)]
     for contour in contours:
-        points = cv2.approxPolyDP(contour, max(2, 0.7 * pen), True)[:, 0] @ np.array([1, 1j])
+        points = cv2.approxPolyDP(contour, tolerance, True)[:, 0] @ np.array([1, 1j])
         edges = np.roll(points, -1) - points
         after = np.roll(edges, -1)
         steps.append(edges)
@@ -72,7 +73,8 @@ def _mask(ink: Ink, members: np.ndarray) -> np.ndarray:
 
 def _skeletons(ink: Ink) -> dict[int, float]:
     """The components that are bonds and nothing else, each with the length of its bonds."""
-    sparse = ink.areas < 0.3 * ink.sizes.prod(axis=1)
+    # Letters that have run together are as low as a short chain, but denser.
+    sparse = ink.areas < np.where(ink.sizes[:, 1] < 1.2 * LETTER * ink.unit, 0.19, 0.3) * ink.sizes.prod(axis=1)
     sized = (
         (ink.extents > 1.1 * LETTER)
         & (ink.sizes.min(axis=1) > 0.4 * ink.unit)
@@ -137,6 +139,22 @@ def _is_structure(ink: Ink, members: np.ndarray, bond: float) -> bool:
     return corners >= max(4, 0.15 * bonds) and outline.share(bond) > 0.7 and not _is_in_drawing(ink, members)
 
 
+def _structures(ink: Ink, members: np.ndarray, skeletons: dict[int, float]) -> list[Box]:
+    """A compound's number may bridge the gap to the structure below, so a group is cut where clear paper crosses it."""
+    own = [skeletons[n] for n in members.tolist() if n in skeletons]
+    if not own:
+        return []
+    bond, members = float(np.median(own)), members[np.argsort(ink.boxes[members, 1])]
+    gaps = ink.boxes[members[1:], 1] - np.maximum.accumulate(ink.boxes[members[:-1], 3])
+    seen = np.cumsum([n in skeletons for n in members[:-1].tolist()])
+    gaps[(seen == 0) | (seen == len(own))] = 0
+    if gaps.max(initial=0) > CLEAR * bond:
+        above, below = (_structures(ink, part, skeletons) for part in np.split(members, [gaps.argmax() + 1]))
+        if above and below:
+            return above + below
+    return [hull(ink.boxes[members])] if _is_structure(ink, members, bond) else []
+
+
 def _in_reading_order(boxes: list[Box], ink: Ink) -> list[Box]:
     """Down each column, where no structure and next to no ink lies across the middle of the page; else row by row."""
     middle = ink.width / 2
@@ -165,11 +183,7 @@ def find_structures(ink: Ink) -> list[Box]:
     eligible &= (ink.sizes.max(axis=1) < 1.7 * bond) | (ink.sizes.min(axis=1) > 0.3 * bond)  # no arrows
     eligible[seeds] = True
     groups = _groups(ink, np.flatnonzero(eligible), GAP * bond)
-    boxes = []
-    for group in groups:
-        own = [skeletons[n] for n in np.intersect1d(group, seeds)]
-        if own and _is_structure(ink, group, float(np.median(own))):
-            boxes.append(hull(ink.boxes[group]))
+    boxes = [box for group in groups for box in _structures(ink, group, skeletons)]
     return _in_reading_order(boxes, ink) if boxes else []
 
 

@@ -165,7 +165,8 @@ def _following(items: list[Item], step: _Step, entering: int, pinned: dict[int, 
     ends = n not in pinned and (item.valences[0] == 1 or item.name in ("O", "S", "N"))
     if ends and step.last >= 0 and not step.waiting and step.free >= (order := item.valences[0]):
         yield ahead._replace(free=step.free - order, bonds=(*step.bonds, (step.last, n, order)))
-    if ends and item.valences[0] < 3 and item.name != "S" and n + 1 < len(items):
+    splits_count = n > 0 and items[n - 1] == item and not step.waiting  # the three of H3 go to one atom
+    if ends and item.valences[0] < 3 and item.name != "S" and n + 1 < len(items) and not splits_count:
         yield ahead._replace(
             waiting=(*step.waiting, n), cost=step.cost + UNUSUAL * (step.last >= 0 or item.name == "O")
         )
@@ -220,7 +221,7 @@ def _arrangements(items: list[Item], links: tuple[Link, ...]) -> Iterator[tuple[
     nearest = [max((n for n in backbone if places[n] <= link.place), default=backbone[0]) for link in links]
     last = max(places[n] for n in backbone)
     roles = [-1 if n == backbone[0] else -2 if places[n] == last else n for n in nearest]
-    yield items, roles, MISPLACED * (len(links) == 1)
+    yield items, roles, MISPLACED * (len(links) == 1) / (3 if roles and roles[0] >= 0 else 1)
     if len(links) > 1:
         order = sorted(range(len(links)), key=lambda k: links[k].place)
         yield items, [-1 if k == order[0] else -2 if k == order[-1] else n for k, n in enumerate(nearest)], UNUSUAL
@@ -240,7 +241,7 @@ def _alone(text: str, links: tuple[Link, ...]) -> Expansion | None:
         if used > max(item.valences):
             return None
         unstated = min(valence for valence in item.valences if valence >= used) - used
-        cost = item.cost + min(unstated, 2) * (0.5 if name in ("N", "O", "S") else UNSTATED_HYDROGEN / 2)
+        cost = item.cost + min(unstated, 2) * (0.7 if name in ("N", "O", "S") and used < 3 else UNSTATED_HYDROGEN / 2)
     elif name in METALS:
         item, cost = Item("element", name, (used,), 0), 2 * RARE_ELEMENT
     elif VARIABLE.fullmatch(text):

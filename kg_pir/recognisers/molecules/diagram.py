@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from rdkit import Chem, rdBase
 
@@ -44,6 +45,19 @@ class Bond:
 class Diagram:
     nodes: list[Node] = field(default_factory=list)
     bonds: list[Bond] = field(default_factory=list)
+
+    @cached_property
+    def ends(self) -> list[list[tuple[int, int]]]:
+        """For each node of the finished diagram, the bonds that end at it, each with the side that does."""
+        found: list[list[tuple[int, int]]] = [[] for _ in self.nodes]
+        for k, bond in enumerate(self.bonds):
+            for side in (0, 1):
+                found[bond.ends[side]].append((k, side))
+        return found
+
+    def links(self, node: int) -> list[tuple[int, float]]:
+        """The order and the aim of each bond at a node. An aromatic bond takes at least one valence."""
+        return [(self.bonds[k].order % AROMATIC or 1, self.bonds[k].aims[side]) for k, side in self.ends[node]]
 
 
 def _add_item(mol: Chem.RWMol, item: Item) -> tuple[int, int]:
@@ -131,18 +145,12 @@ def _with_stereo(mol: Chem.RWMol, places: list[tuple[float, float]]) -> Chem.Mol
 def assemble(diagram: Diagram) -> tuple[Chem.Mol, list[float]] | None:
     """The molecule and the doubt about each label, or None if a label or a valence makes no sense."""
     mol = Chem.RWMol()
-    at_node: list[list[tuple[int, int]]] = [[] for _ in diagram.nodes]
-    for k, bond in enumerate(diagram.bonds):
-        for side in (0, 1):
-            at_node[bond.ends[side]].append((k, side))
     atom_of: dict[tuple[int, int], int] = {}
     places: list[tuple[float, float]] = []
     doubts = []
-    for node, ends in zip(diagram.nodes, at_node, strict=True):
+    for n, (node, ends) in enumerate(zip(diagram.nodes, diagram.ends, strict=True)):
         start = mol.GetNumAtoms()
-        # An aromatic bond takes at least one valence, and kekulisation sees to the rest.
-        aims = [(diagram.bonds[k].order % AROMATIC or 1, diagram.bonds[k].aims[side]) for k, side in ends]
-        found = best_expansion(node.readings, aims)
+        found = best_expansion(node.readings, diagram.links(n))
         if found and not (node.name and found[1] >= UNSTATED_HYDROGEN):
             atoms = _add(mol, found[0])
             doubts.append(found[1])
@@ -163,7 +171,7 @@ def assemble(diagram: Diagram) -> tuple[Chem.Mol, list[float]] | None:
         if a == b or mol.GetBondBetweenAtoms(a, b):
             return None
         made = mol.GetBondWithIdx(mol.AddBond(a, b, _ORDERS[bond.order]) - 1)
-        if bond.style and bond.order == 1:
+        if bond.style in _STYLES and bond.order == 1:
             made.SetBondDir(_STYLES[bond.style])
     _balance(mol)
     with rdBase.BlockLogs():

@@ -17,6 +17,8 @@ _TOUCHING = [SIGNS.index(sign) for sign in "CHNOSFPBR"]
 _MENDED = [SIGNS.index(sign) for sign in "CHNOSFPBRMEAeahr2345"]
 # Signs that a piece of a bond can pass for. They count only beside others.
 STROKE_LIKE = "Il1ij()[]JL7/"
+# More short segments than this in one piece are shading, not letters that touch.
+MOST_SHORT = 300
 # The heights of glyphs, from a subscript to a bracket, in heights of a capital.
 SMALLEST, TALLEST = 0.4, 1.55
 
@@ -91,20 +93,30 @@ def painted(pieces: list[Piece], shape: tuple[int, ...]) -> np.ndarray:
     return canvas
 
 
-def circles_in_rings(pieces: list[Piece], mask: np.ndarray) -> list[Piece]:
-    """The circles of aromatic rings: round, hollow, and with ink close by all around."""
+def _holes(mask: np.ndarray) -> list[np.ndarray]:
+    contours, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    return [contour for n, contour in enumerate(contours) if nesting[0, n, 3] >= 0]
+
+
+def erase_circles(mask: np.ndarray, pen: float) -> list[Box]:
+    """Takes out the circles of aromatic rings: round holes with more ink close by all around."""
     found = []
-    rays = np.exp(2j * np.pi * np.arange(24) / 24)[:, None] * np.arange(1.1, 2.3, 0.02)
-    for piece in pieces:
-        height, width = piece.mask.shape
-        if min(height, width) > max(16, 0.7 * piece.extent) and piece.mask.mean() < 0.45:
-            ys, xs = np.nonzero(piece.mask)
-            radii = np.hypot((xs + 0.5) / width - 0.5, (ys + 0.5) / height - 0.5) * 2
-            if radii.min() > 0.68 and radii.max() < 1.08:
-                rows = (piece.centre.imag + rays.imag * height / 2).astype(int).clip(0, len(mask) - 1)
-                columns = (piece.centre.real + rays.real * width / 2).astype(int).clip(0, mask.shape[1] - 1)
-                if mask[rows, columns].any(axis=1).mean() > 0.72:
-                    found.append(piece)
+    for hole in _holes(mask):
+        left, top, width, height = cv2.boundingRect(hole)
+        if min(width, height) > max(5 * pen, 0.6 * max(width, height)):
+            box = Box(left, top, left + width - 1, top + height - 1)
+            radii = np.hypot(*((hole[:, 0] - box.centre) / (box.width / 2, box.height / 2)).T)
+            if radii.std() > 0.028:
+                continue
+            rays = np.exp(2j * np.pi * np.arange(36) / 36)[:, None] * (1 + np.arange(2, 0.8 * width) * 2 / width)
+            rows = (box.centre[1] + rays.imag * box.height / 2).round().astype(int).clip(0, len(mask) - 1)
+            columns = (box.centre[0] + rays.real * box.width / 2).round().astype(int).clip(0, mask.shape[1] - 1)
+            met = mask[rows, columns]
+            # The circle may touch its ring, so its own width is where the ink is thinnest.
+            own = round(min(np.quantile(met.argmin(axis=1), 0.15) + 2, 1.3 * pen))
+            if met[:, own:].any(axis=1).mean() > 0.72:
+                cv2.drawContours(mask, [hole], 0, (0,), 2 * own + 1)
+                found.append(box.grown(own))
     return found
 
 
@@ -130,10 +142,11 @@ def sizes(pieces: list[Piece], shape: tuple[int, ...], pen: float) -> tuple[floa
 
 
 def is_glyph(piece: Piece, height: float) -> bool:
+    size = piece.box.height / height
+    # A coarse O is like a ring and a coarse digit like nothing, but no ring or bond has their size.
+    expected = abs(size - 1) < 0.15 if piece.sign == "O" else size < 0.85 and piece.sign in "2345" and not piece.is_bar
     return bool(
-        SMALLEST * height < piece.box.height < TALLEST * height
-        and piece.box.width < 1.6 * height
-        and piece.odds[0] < (0.97 if piece.sign == "O" and abs(piece.box.height / height - 1) < 0.15 else 0.6)
+        SMALLEST < size < TALLEST and piece.box.width < 1.6 * height and piece.odds[0] < (0.97 if expected else 0.6)
     )
 
 
@@ -143,7 +156,8 @@ def mended(pieces: list[Piece], height: float) -> list[Piece]:
     while small := [piece for piece in pieces if piece.extent < 1.25 * height]:
         boxes = np.array([piece.box for piece in small])
         gaps = np.maximum(boxes[:, None, :2] - boxes[:, 2:], boxes[:, :2] - boxes[:, None, 2:]).max(axis=2)
-        near = gaps < 0.13 * height
+        weak = np.array([piece.sign in STROKE_LIKE or piece.odds[1:].max() < 0.5 for piece in small])
+        near = gaps < np.where(weak[:, None] & weak, 0.33, 0.13) * height
         groups = set(map(tuple, np.argwhere(np.triu(near, 1)).tolist()))
         groups |= {tuple(np.flatnonzero(row).tolist()) for row in near if row.sum() > 2}
         tried, crops = [], []
@@ -224,6 +238,8 @@ def parted(piece: Piece, height: float, pen: float) -> list[Piece] | None:
 def _windows(segments: list[Segment], height: float, pen: float) -> set[tuple[int, ...]]:
     """The boxes of the size of a capital that short segments fill."""
     short = np.array([s.points for s in segments if s.length < 1.3 * height]).reshape(-1, 2)
+    if len(short) > MOST_SHORT:
+        return set()
     lefts, rights, tops, bottoms = short.real.min(1), short.real.max(1), short.imag.min(1), short.imag.max(1)
     found = set()
     for top in set(tops):
@@ -240,6 +256,20 @@ def _windows(segments: list[Segment], height: float, pen: float) -> set[tuple[in
     return found
 
 
+def _loops(mask: np.ndarray, height: float) -> list[tuple[int, int, np.ndarray]]:
+    """The ink around each hole that may be that of an O."""
+    found = []
+    for contour in _holes(mask):
+        left, top, across, down = cv2.boundingRect(contour)
+        if 0.45 * height < down < height and 0.3 * down < across < 1.3 * down:
+            rim = round((height - down) / 2 + 0.5)
+            left, top = max(0, left - rim), max(0, top - rim)
+            window = mask[top : top + down + 2 * rim, left : left + across + 2 * rim]
+            band = cv2.drawContours(np.zeros_like(window), [contour], 0, (1,), 2 * rim + 1, offset=(-left, -top))
+            found.append((left, top, window & band))
+    return found
+
+
 def carved(piece: Piece, height: float, pen: float, certainty: float) -> list[Piece]:
     """A piece cut into the capitals that touch its bonds, and what is left."""
     if piece.box.height < 0.85 * height or piece.is_bar:
@@ -247,6 +277,7 @@ def carved(piece: Piece, height: float, pen: float, certainty: float) -> list[Pi
     rest = np.pad(piece.mask, 1)
     windows = sorted(_windows(Lines(rest).segments(max(1.5, height / 14)), height, pen))
     crops = [(piece.left - 1 + x0, piece.top - 1 + y0, rest[y0:y1, x0:x1].copy()) for x0, y0, x1, y1 in windows]
+    crops += [(piece.left - 1 + x, piece.top - 1 + y, loop) for x, y, loop in _loops(rest, height)]
     found: list[Piece] = []
     for glyph in sorted(_classified(crops), key=lambda glyph: -glyph.odds[_TOUCHING].max() * glyph.mask.sum()):
         window = np.s_[glyph.top - piece.top + 1 :, glyph.left - piece.left + 1 :]

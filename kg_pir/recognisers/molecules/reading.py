@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from kg_pir.model import Box, Molecule
 from kg_pir.recognisers.molecules.diagram import described
-from kg_pir.recognisers.molecules.judging import Candidate, judge
+from kg_pir.recognisers.molecules.judging import NO_FORMULA, Candidate, judge
 from kg_pir.recognisers.molecules.osra import second_opinion
 from kg_pir.recognisers.molecules.tracing import Manner, trace
 from kg_pir.sheets.ink import hull
@@ -29,6 +29,8 @@ MANNERS = (
 RIM, MOST_PIXELS = 12, 6_000_000
 # A figure in more pieces than this is a photograph or a page of text.
 MOST_PIECES = 2500
+# How many times more edges than its smoothed self a dithered picture has.
+DITHERED = 1.33
 # A tracing with no doubt has one vote, and one with this much has 1/e of a vote.
 DOUBT_SCALE = 2.5
 # Votes: the lead that ends the tracing, what OSRA has, and the least that a molecule needs.
@@ -53,6 +55,15 @@ def _pen(mask: np.ndarray) -> float:
     largest = (owner == 1 + stats[1:, 2:4].sum(axis=1).argmax()).view(np.uint8)
     outline = sum(cv2.arcLength(c, True) for c in cv2.findContours(largest, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0])
     return max(1.0, 2 * cv2.countNonZero(largest) / (outline + 1))
+
+
+def _descreened(picture: np.ndarray) -> np.ndarray:
+    """Offices dither grey lines into black dots, which have far more edges than the lines that they stand for."""
+    smooth = cv2.GaussianBlur(picture, (0, 0), 0.85)
+    dots, lines = (
+        np.count_nonzero(np.diff(m, axis=0)) + np.count_nonzero(np.diff(m)) for m in (picture < 128, smooth < 200)
+    )
+    return 255 - cv2.convertScaleAbs(255 - smooth, alpha=1.15) if dots > DITHERED * lines else picture
 
 
 def _prepared(picture: np.ndarray, pen: float, manner: Manner) -> tuple[np.ndarray, float]:
@@ -113,6 +124,11 @@ def _lead(poll: list[_Answer]) -> float:
     return poll[0].votes - sum(answer.votes for answer in poll[1:2])
 
 
+def _is_hopeless(poll: list[_Answer]) -> bool:
+    """Whether no tracing saw anything chemical there."""
+    return all(c.doubt >= NO_FORMULA and not c.labelled for answer in poll for c in answer.candidates)
+
+
 def _ask_osra(picture: np.ndarray, poll: list[_Answer]) -> None:
     """It is shown the structure alone, at the size that it reads best."""
     candidates = [candidate for answer in poll for candidate in answer.candidates]
@@ -140,13 +156,14 @@ def _confidence(poll: list[_Answer], tracings: int) -> float:
 
 def read_molecules(picture: np.ndarray) -> tuple[Molecule, ...]:
     """The structures of a stored figure, row by row. Those that cannot be read are left out."""
+    picture = _descreened(picture)
     if not (pen := _pen((picture < 170).view(np.uint8))):
         return ()
     tracings, polls = [], []
     for manner in MANNERS:
         tracings.append(_traced(picture, pen, manner))
         polls = _polls(tracings)
-        if len(tracings) > 1 and all(_lead(poll) > CLEAR_LEAD for poll in polls):
+        if len(tracings) > 1 and all(_lead(poll) > CLEAR_LEAD or _is_hopeless(poll) for poll in polls):
             break
     found = []
     for poll in polls:

@@ -10,6 +10,11 @@ import numpy as np
 
 # Rows down and columns across to a pixel's neighbours, anticlockwise from the right.
 _AROUND = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
+# For each pattern of neighbours, those that a path may go on to: no diagonal one that two straight steps reach.
+_WAYS = [
+    [k for k in range(8) if bits >> k & 1 and not (k % 2 and (bits >> k - 1 | bits >> (k + 1) % 8) & 1)]
+    for bits in range(256)
+]
 # Pixels. Ink that lies deeper than this is a filled area, whose skeleton means nothing.
 DEEPEST = 24
 
@@ -31,6 +36,10 @@ class Segment:
     def direction(self) -> complex:
         return (self.points[1] - self.points[0]) / (self.length or 1)
 
+    def turn(self) -> None:
+        self.points.reverse()
+        self.corners.reverse()
+
     def outwards(self, side: int) -> complex:
         return self.direction if side else -self.direction
 
@@ -49,57 +58,60 @@ def _removable() -> np.ndarray:
     return np.array([simple & ~((x[k + 1] | x[k + 2] | ~x[k + 7]) & x[k]) for k in (0, 4)])
 
 
-def _skeleton(mask: np.ndarray) -> set[int]:
-    """The flat indexes of the middle lines of a mask that has an empty rim."""
-    flat = (mask > 0).astype(np.uint8).ravel()
-    steps = [down * mask.shape[1] + across for down, across in _AROUND]
+def _patterns(flat: np.ndarray, pixels: np.ndarray, steps: list[int]) -> np.ndarray:
+    """Each pixel's neighbours as the bits of a byte."""
+    return np.packbits(flat[pixels[:, None] + steps], axis=1, bitorder="little")[:, 0]
+
+
+def _thin(flat: np.ndarray, steps: list[int]) -> None:
     left = np.flatnonzero(flat)
     for _ in range(DEEPEST):
         before = len(left)
         for table in _removable():
-            gone = table[sum(flat[left + step] << k for k, step in enumerate(steps))]
+            gone = table[_patterns(flat, left, steps)]
             flat[left[gone]] = 0
             left = left[~gone]
         if len(left) == before:
             break
-    return set(left.tolist())
 
 
-def _paths(pixels: set[int], width: int) -> list[list[int]]:
+def _paths(flat: np.ndarray, steps: list[int]) -> list[list[int]]:
     """The runs of pixels between ends and junctions."""
-    diagonals = [(across, down) for across in (1, -1) for down in (width, -width)]
-    around = {
-        p: [p + step for step in (1, -1, width, -width) if p + step in pixels]
-        + [p + a + d for a, d in diagonals if p + a + d in pixels and p + a not in pixels and p + d not in pixels]
-        for p in sorted(pixels)
-    }
+    pixels = np.flatnonzero(flat)
+    patterns = _patterns(flat, pixels, steps).tolist()
+    ways = {pattern: [steps[k] for k in _WAYS[pattern]] for pattern in set(patterns)}
+    around = dict(zip(pixels.tolist(), map(ways.__getitem__, patterns), strict=True))
     paths = []
-    walked: set[tuple[int, int]] = set()
-    for start in sorted(around, key=lambda p: len(around[p]) == 2):  # closed loops come last
-        for second in around[start]:
-            if (start, second) not in walked:
-                path = [start, second]
-                while len(ways := around[path[-1]]) == 2 and path[-1] != start:
-                    path.append(ways[ways[0] == path[-2]])
-                walked.update(pairwise(path), pairwise(path[::-1]))
+    passed: set[int] = set()
+    arrivals: set[tuple[int, int]] = set()
+    for start in sorted(around, key=lambda pixel: len(around[pixel]) == 2):  # closed loops come last
+        for step in () if start in passed else around[start]:
+            if (start, step) not in arrivals:
+                path = [start, at := start + step]
+                while len(onward := around[at]) == 2 and at != start:
+                    step = onward[onward[0] == -step]
+                    path.append(at := at + step)
+                passed.update(path[1:-1])
+                arrivals.add((at, -step))
                 paths.append(path)
     return paths
 
 
 class Lines:
-    """The middle lines of the ink, less the whiskers that thinning grows at corners and blunt ends."""
+    """The middle lines of ink in an empty rim, less the whiskers that thinning grows at corners and blunt ends."""
 
     def __init__(self, mask: np.ndarray) -> None:
         self.width = mask.shape[1]
         self.depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
-        pixels = _skeleton(mask)
-        paths = _paths(pixels, self.width)
+        flat, steps = mask.flatten(), [down * self.width + across for down, across in _AROUND]
+        _thin(flat, steps)
+        paths = _paths(flat, steps)
         meeting = Counter(end for path in paths for end in (path[0], path[-1]))
         for path in paths:
             root, *rest = path if meeting[path[0]] > 1 else path[::-1]
             if meeting[root] > 1 and meeting[rest[-1]] == 1 and len(rest) <= 1.6 * self.depth.flat[root] + 1:
-                pixels.difference_update(rest)
-        self.paths = _paths(pixels, self.width)
+                flat[rest] = 0
+        self.paths = _paths(flat, steps)
 
     def segments(self, tolerance: float) -> list[Segment]:
         found = []
@@ -109,6 +121,19 @@ class Lines:
             turns = _turns(points, tolerance)
             found += [Segment([complex(points[a]), complex(points[b])], [path[a], path[b]]) for a, b in pairwise(turns)]
         return found
+
+    def unexplained(self, segments: list[Segment], reach: float) -> list[complex]:
+        """The places where ink lies off all the segments, or forms a loop too small to be a ring."""
+        near = np.zeros(self.depth.shape, np.uint8)
+        for segment in segments:
+            ends = [(round(point.real), round(point.imag)) for point in segment.points]
+            cv2.line(near, ends[0], ends[1], (1,), max(1, round(2 * reach)))
+        places = []
+        for path in self.paths:
+            off = np.array(path)[near.flat[path] == 0]
+            if len(off) > 1.5 * reach or (path[0] == path[-1] and len(path) > 2 * reach):
+                places.append(complex(*divmod(path[len(path) // 2], self.width)[::-1]))
+        return places
 
     def thickness(self, segment: Segment, shares: np.ndarray) -> np.ndarray:
         """The width of the ink at these shares of a segment's length."""

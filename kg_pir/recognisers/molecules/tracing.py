@@ -3,19 +3,18 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import combinations
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from kg_pir.model import Box
-from kg_pir.recognisers.molecules import bonds
-from kg_pir.recognisers.molecules.bonds import End, bend, meetings, splice, weld
-from kg_pir.recognisers.molecules.diagram import AROMATIC, Bond, Diagram, Node
+from kg_pir.recognisers.molecules import bonds, linking
+from kg_pir.recognisers.molecules.bonds import meetings
+from kg_pir.recognisers.molecules.diagram import Bond, Diagram, Node
 from kg_pir.recognisers.molecules.pieces import (
     Piece,
     carved,
-    circles_in_rings,
+    erase_circles,
     is_glyph,
     mended,
     painted,
@@ -26,8 +25,8 @@ from kg_pir.recognisers.molecules.pieces import (
 from kg_pir.recognisers.molecules.segments import Lines, Segment
 from kg_pir.recognisers.molecules.words import Word, words_of
 
-# Heights of a capital: how far short of its label a bond may stop, and how far beside the glyph's middle it may aim.
-REACH, AIM = 0.95, 0.8
+# The ink of a full sheet of structures, in bonds, and its segments. A figure with more is something else.
+MOST_INK, MOST_SEGMENTS = 2500, 2000
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,7 @@ class Fragment:
 @dataclass
 class Tracing:
     fragments: list[Fragment]
+    specks: list[complex]  # where ink was set aside
     bond: float
     height: float
 
@@ -72,7 +72,7 @@ def _sorted_ink(pieces: list[Piece], height: float, pen: float, manner: Manner) 
         return parted(piece, height, pen) or ([piece] if is_glyph(piece, height) else None)
 
     cut = []
-    for piece in mended(pieces, height):
+    for piece in pieces:
         if found := whole(piece):
             cut += found
         else:
@@ -82,162 +82,7 @@ def _sorted_ink(pieces: list[Piece], height: float, pen: float, manner: Manner) 
     return glyphs, [p for p in cut if p not in glyphs]
 
 
-def _lone_iodines(segments: list[Segment], others: list[Piece], words: list[Word], height: float) -> None:
-    """Without serifs, an I is an upright stroke that one bond points at."""
-    ends = meetings(segments)
-    for piece in others:
-        if piece.is_bar and abs(piece.axis[0].real) < 0.1 and abs(piece.box.height / height - 1) < 0.2:
-            own = [s for s in segments if abs(sum(s.points) / 2 - piece.centre) < 0.2 * height and s.order == 1]
-            word = Word([piece], height, {piece: "I"})
-            if len(own) == 1 and not any(_aimed_at((own[0], side), words) for side in (0, 1)):
-                free = [at[0] for at in ends.values() if len(at) == 1 and at[0][0] is not own[0]]
-                if sum(bool(_aimed_at(end, [word])) for end in free) == 1:
-                    segments.remove(own[0])
-                    words.append(word)
-
-
-def _aimed_at(end: End, words: list[Word]) -> tuple[float, Word, Piece] | None:
-    """The glyph that the end of a bond points at, with its word and how badly it fits."""
-    point, outwards = end[0].points[end[1]], end[0].outwards(end[1])
-    fits = []
-    for word in words:
-        for glyph in word.glyphs:
-            if abs(glyph.centre - point) < 2.2 * word.height:
-                box = glyph.box
-                gap = np.hypot(
-                    max(box.left - point.real, point.real - box.right, 0),
-                    max(box.top - point.imag, point.imag - box.bottom, 0),
-                )
-                seen = (glyph.centre - point) * outwards.conjugate() / word.height
-                if gap < REACH * word.height and seen.real > 0.05 and abs(seen.imag) < min(AIM, 0.35 + 0.6 * seen.real):
-                    minor = glyph in word.marks or glyph.box.height < 0.8 * word.height
-                    fits.append((gap / word.height + abs(seen.imag) + 0.4 * minor, word, glyph))
-    return min(fits, key=lambda fit: fit[0], default=None)
-
-
-def _attach(segments: list[Segment], words: list[Word], bond: float) -> dict[int, tuple[Word, Piece]]:
-    """The label at each corner that has one."""
-    labels, ends = {}, meetings(segments)
-    for corner, at in ends.items():
-        fits = [_aimed_at(end, words) for end in at]
-        if len(at) == 1 and fits[0]:
-            labels[corner] = fits[0][1:]
-        elif (
-            len(at) == 2
-            and fits[0]
-            and fits[1]
-            and fits[0][2] is fits[1][2]
-            and fits[0][0] + fits[1][0] < 1
-            and fits[0][2].sign in "NOSC"
-        ):
-            labels[corner] = fits[0][1:]  # two bonds that touch each other just short of their atom
-    return labels
-
-
-def _closed(segments: list[Segment], labels: dict[int, tuple[Word, Piece]], bond: float) -> list[Segment]:
-    """With the gaps closed that a poor scan, a hashed wedge or a bond in front has left."""
-    ends = {corner: at for corner, at in meetings(segments).items() if corner not in labels}
-    corners = list(ends)
-    places = np.array([_place(ends[corner]) for corner in corners])
-    pairs = []
-    for corner, place in zip(corners, places, strict=True):
-        if len(ends[corner]) > 1:
-            continue
-        segment, side = end = ends[corner][0]
-        fits = []
-        for n in np.flatnonzero(np.abs(places - place) < 0.6 * bond):
-            if (other := corners[n]) not in segment.corners:
-                seen = (places[n] - place) * segment.outwards(side).conjugate() / bond
-                in_line = seen.real > 0 and abs(seen.imag) < 0.08 + 0.1 * bool(segment.style)
-                facing = len(ends[other]) == 1 and bend(end, ends[other][0]) < bonds.STRAIGHT
-                reach = 0.55 if in_line and facing else 0.42 if in_line and segment.style else 0.3 if in_line else 0.2
-                if abs(seen) < reach + 0.08 * (segment.order > 1 or bool(segment.style)):
-                    fits.append((abs(seen) - 0.3 * (in_line and facing), other))
-        if fits:
-            pairs.append((corner, min(fits)[1]))
-    segments = weld(segments, pairs)
-    bonds.straighten(segments, bond)
-    return segments
-
-
-def _met(segments: list[Segment], labels: dict[int, tuple[Word, Piece]], bond: float) -> list[Segment]:
-    """With a corner wherever a bond stops just short of the side of a straight line."""
-    pairs = []
-    for corner, ((segment, side), *others) in meetings(segments).items():
-        if not others and corner not in labels and segment.length > 0.35 * bond:
-            for line in segments:
-                seen = line.local(segment.points[side])
-                across = abs((line.direction * segment.direction.conjugate()).imag) > 0.7
-                if across and abs(seen.imag) < 0.25 * bond and 0.3 * bond < seen.real < line.length - 0.3 * bond:
-                    pairs.append((corner, bonds.cut(segments, line, seen.real)))
-                    break
-    return weld(segments, pairs)
-
-
-def _without_specks(segments: list[Segment], labels: dict[int, tuple[Word, Piece]], bond: float) -> list[Segment]:
-    """A short stroke that ends in the open is dirt or a piece of a letter, not a methyl group."""
-    ends = meetings(segments)
-    return [s for s in segments if s.length > 0.3 * bond or all(len(ends[c]) > 1 or c in labels for c in s.corners)]
-
-
-def _place(ends: list[End]) -> complex:
-    return sum(segment.points[side] for segment, side in ends) / len(ends)
-
-
-def _uncross(segments: list[Segment], labels: dict[int, tuple[Word, Piece]], bond: float) -> None:
-    """Two bonds that cross have a short arm, unlike the four of a carbon."""
-    for corner in [corner for corner, at in meetings(segments).items() if len(at) == 4]:
-        ends = meetings(segments)
-        through = [pair for pair in combinations(ends[corner], 2) if bend(*pair) < bonds.STRAIGHT]
-        inner = [s.length for s, side in ends[corner] if len(ends[s.corners[1 - side]]) > 1]
-        if (
-            len(through) == 2
-            and len({s for pair in through for s, _ in pair}) == 4
-            and min(inner, default=bond) < 0.62 * bond
-        ):
-            for pair in through:
-                splice(segments, *pair)
-
-
-def _join_spaced(words: list[Word], labels: dict[int, tuple[Word, Piece]]) -> None:
-    """Gives a word that no bond ends at to the label beside it: letters may be set wide, and charges high."""
-    bonded = list(dict.fromkeys(word for word, _ in labels.values()))
-    for word in bonded:
-        while True:
-            box, height = word.box, word.height
-            for other in words:
-                gap = max(other.box.left - box.right, box.left - other.box.right)
-                is_charge = len(other.glyphs) == 1 and other.glyphs[0].sign in "+⊕⊖"
-                if (
-                    other not in bonded
-                    and is_charge
-                    and gap < 0.5 * height
-                    and abs(other.middle - word.middle) < 1.5 * height
-                ):
-                    word.absorb(other, len(word.glyphs))
-                    break
-                if other not in bonded and 0 < gap < 0.8 * height and word.misfit(other.glyphs[0]) < 0.8:
-                    word.absorb(other)
-                    break
-            else:
-                break
-            words.remove(other)
-
-
-def _mark_aromatic(segments: list[Segment], circles: list[Piece]) -> None:
-    for circle in circles:
-        radius = circle.extent / 2
-        facing = []
-        for segment in segments:
-            seen = segment.local(circle.centre)
-            if 0.7 * radius < abs(seen.imag) < 2.3 * radius and -0.2 < seen.real / (segment.length or 1) < 1.2:
-                facing.append((abs(seen.imag), segment))
-        for distance, segment in facing:
-            if distance < 1.35 * min(nearest for nearest, _ in facing):
-                segment.order = AROMATIC
-
-
-def _fragments(segments: list[Segment], words: list[Word], labels: dict[int, tuple[Word, Piece]]) -> list[Fragment]:
+def _fragments(segments: list[Segment], words: list[Word], labels: linking.Labels) -> list[Fragment]:
     def atom(corner: int) -> Word | int:
         return labels[corner][0] if corner in labels else corner
 
@@ -259,7 +104,7 @@ def _fragments(segments: list[Segment], words: list[Word], labels: dict[int, tup
                 aimed = [glyph.centre.real for word, glyph in labels.values() if word is key] or [key.box.centre[0]]
                 diagram.nodes.append(Node(float(np.mean(aimed)), key.middle, key.readings() or [("?", 0)]))
             else:
-                diagram.nodes.append(Node(_place(ends[key]).real, _place(ends[key]).imag))
+                diagram.nodes.append(Node(linking.place_of(ends[key]).real, linking.place_of(ends[key]).imag))
         made = set()
         for segment in within[root]:
             a, b = (number[atom(corner)] for corner in segment.corners)
@@ -269,8 +114,7 @@ def _fragments(segments: list[Segment], words: list[Word], labels: dict[int, tup
             ]
             if a != b and (key := (frozenset((a, b)), frozenset(aims))) not in made:
                 made.add(key)
-                style = segment.style if segment.style in ("wedge", "hash") else ""
-                diagram.bonds.append(Bond((a, b), segment.order, style, (aims[0], aims[1])))
+                diagram.bonds.append(Bond((a, b), segment.order, segment.style, (aims[0], aims[1])))
         ink = [s.points[0] + share * (s.points[1] - s.points[0]) for s in within[root] for share in (0, 0.5, 1)]
         boxes = [Box(p.real, p.imag, p.real, p.imag) for p in ink] + [word.box for word in own.values()]
         ink += [glyph.centre for word in own.values() for glyph in word.glyphs]
@@ -280,26 +124,42 @@ def _fragments(segments: list[Segment], words: list[Word], labels: dict[int, tup
 
 def trace(mask: np.ndarray, pen: float, manner: Manner) -> Tracing:
     """The mask has an empty rim, and its lines are `pen` pixels wide."""
+    circles = erase_circles(mask, pen)
     pieces = pieces_of(mask, 0.4 * pen * pen)
-    circles = circles_in_rings(pieces, mask)
-    pieces = [piece for piece in pieces if piece not in circles]
     height, bond = sizes(pieces, mask.shape, pen)
-    hashes, strokes = bonds.hashed(pieces, bond, pen)
+    if bond < 3 * pen or np.count_nonzero(mask) > MOST_INK * bond * pen:
+        return Tracing([], [], bond, height)
+    # Many strokes in a row are a hashed bond for sure, but three may be a broken letter.
+    hashes, strokes = bonds.hashed(pieces, bond, pen, 4)
+    pieces = mended([piece for piece in pieces if piece not in strokes], height)
+    short_hashes, strokes = bonds.hashed(pieces, bond, pen, 3)
     words, others = words_of(*_sorted_ink([p for p in pieces if p not in strokes], height, pen, manner), height)
-    words = [word for word in words if not word.is_number]
-    others = [piece for piece in others if piece.extent > max(1.1 * pen, 0.17 * height)]
+    numbers = [word for word in words if word.is_number]
+    words = [word for word in words if word not in numbers]
+    capitals = [glyph for word in words for glyph in word.capitals]
+    others = [piece for piece in others if piece.extent > max(0.9 * pen, 0.14 * height)]
     bars = [piece for piece in others if piece.extent < 0.45 * height or (piece.is_bar and piece.axis[2] < 1.6 * pen)]
     lines = Lines(painted([piece for piece in others if piece not in bars], mask.shape))
-    segments = bonds.tidied(lines.segments(max(0.6 * pen, manner.tolerance * bond)), bond, manner.shortest)
+    segments = lines.segments(max(0.6 * pen, manner.tolerance * bond))
+    if len(segments) > MOST_SEGMENTS:
+        return Tracing([], [], bond, height)
+    segments = bonds.tidied(segments, bond, manner.shortest, lambda end: linking.aimed_at(end, words))
+    specks = lines.unexplained(segments, 0.09 * bond + pen / 2)
     bonds.mark_wedges(segments, lines, pen, bond)
-    segments = bonds.paired(segments + [bonds.along(bar, pen) for bar in bars], max(bond, 1.7 * height))
-    segments += hashes
-    _lone_iodines(segments, others, words, height)
-    labels = _attach(segments, words, bond)
-    segments = _closed(segments, labels, bond)
-    segments = _met(segments, labels, bond)
-    segments = _without_specks(segments, labels, bond)
-    _uncross(segments, labels, bond)
-    _join_spaced(words, labels)
-    _mark_aromatic(segments, circles)
-    return Tracing(_fragments(segments, words, labels), bond, height)
+    segments = bonds.paired(segments + [bonds.along(bar, pen, capitals) for bar in bars], max(bond, 1.7 * height))
+    bonds.part_merged(segments, pen, bond)
+    segments += hashes + short_hashes
+    linking.find_iodines(segments, others, words, height)
+    labels = linking.attach(segments, words)
+    segments = linking.closed(segments, labels, bond)
+    segments = linking.met(segments, labels, bond)
+    traced, segments = segments, linking.without_specks(segments, labels, bond)
+    specks += [sum(speck.points) / 2 for speck in traced if speck not in segments and speck.length > 0.3 * height]
+    linking.uncross(segments, bond)
+    linking.adjoin(segments, words, labels)
+    words += numbers
+    linking.join_spaced(words, labels)
+    linking.mark_aromatic(segments, circles)
+    linking.place_floating(segments, labels, bond)
+    linking.point_wedges(segments, labels)
+    return Tracing(_fragments(segments, words, labels), specks, bond, height)

@@ -1,6 +1,9 @@
 """Groups glyphs into the labels of atoms, and lists the ways to read each."""
 
 import math
+import re
+import statistics
+import unicodedata
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -8,11 +11,13 @@ import numpy as np
 
 from kg_pir.model import Box
 from kg_pir.recognisers.molecules.glyphs import SIGNS
-from kg_pir.recognisers.molecules.pieces import STROKE_LIKE, Piece
+from kg_pir.recognisers.molecules.pieces import STROKE_LIKE, Piece, painted
+from kg_pir.sheets.ocr import read_line
 
 # Heights of a capital: the widest gap within a word, and the least height of a capital or an ascender.
 SPACING, TALL = 0.45, 0.82
 READINGS = 16
+CHARGES = "+⊕⊖"
 # Signs that are hard to tell apart, and the doubt that taking one for the other adds.
 _TWINS: dict[str, dict[str, float]] = {
     "I": {"l": 0, "1": 0.3, "i": 0.7},
@@ -48,7 +53,7 @@ class Word:
 
     @property
     def middle(self) -> float:
-        return float(np.median([glyph.centre.imag for glyph in self.capitals or self.glyphs]))
+        return statistics.median(glyph.centre.imag for glyph in self.capitals or self.glyphs)
 
     @property
     def is_number(self) -> bool:
@@ -65,7 +70,8 @@ class Word:
         off = abs(glyph.centre.imag - self.middle) / self.height
         if glyph.box.height > TALL * self.height and self.capitals:
             return off / (0.6 if glyph.sign in "23456789" else 0.3)
-        return off / 0.85
+        is_index = glyph.centre.imag < self.middle and self.glyphs[-1].sign in "RXYZAQLr"
+        return off / (1.1 if is_index else 0.85)
 
     def _choices(self, glyph: Piece) -> list[tuple[str, float]]:
         if glyph in self.marks:
@@ -93,6 +99,14 @@ class Word:
             longer = [(text + sign, doubt + extra) for text, doubt in found for sign, extra in choices]
             found = sorted(longer, key=lambda reading: reading[1])[:READINGS]
         return found
+
+    def read_as_line(self) -> tuple[str, float]:
+        """What the line recogniser makes of it, and the doubt. It is slow, but needs no glyphs told apart."""
+        left, top, right, bottom = map(int, self.box)
+        ink = painted(self.glyphs, (bottom, right))[top:, left:]
+        text, confidence = read_line(np.pad(255 - 255 * ink, int(self.height / 4), constant_values=255))
+        text = unicodedata.normalize("NFKC", text).replace(" ", "")
+        return re.sub(r"(?<![1-9])0", "O", text).replace("CI", "Cl"), 1.2 + 6 * (1 - confidence)
 
     def absorb(self, other: "Word", at: int | None = None) -> None:
         """Takes in another word's glyphs: by their places, or as a line of their own before the glyph given."""
@@ -141,8 +155,11 @@ def _add_mark(words: list[Word], piece: Piece, height: float) -> bool:
         if piece.extent < 0.3 * height and any(g.left <= x <= g.box.right and g.sign in "Iil1j" for g in word.glyphs):
             return True
         mark = ""
-        if _is_dash(piece, height) and 0.2 * height < piece.box.width < 0.75 * height:
-            if rise > 0.25:
+        if _is_dash(piece, height) and 0.2 * height < piece.box.width < 0.75 * height and abs(piece.axis[0].imag) < 0.2:
+            beyond = (g.box.grown(0.7 * height) for w in words if w is not word for g in w.glyphs)
+            if rise > 0.25 and not any(
+                b.left < x < b.right and b.top + height / 2 < y < b.bottom - height / 2 for b in beyond
+            ):
                 mark = "-"
             elif x > box.right and word.glyphs[-1].sign in "tni" and word.glyphs[-1].box.height < 0.95 * height:
                 after = (w for w in words if 0 < w.box.left - x < 0.7 * height and abs(w.middle - y) < 0.5 * height)
@@ -193,10 +210,11 @@ def words_of(glyphs: list[Piece], others: list[Piece], height: float) -> tuple[l
             and not alone.is_bar
             and abs(alone.box.height / height - 1) < 0.15
         )
-        if is_iodine or not all(_is_weak(glyph, height) for glyph in word.glyphs) or alone.sign in "+⊕⊖":
+        if is_iodine or not all(_is_weak(glyph, height) or glyph.sign in CHARGES for glyph in word.glyphs):
             words.append(word)
         else:
-            others += word.glyphs
+            words += [Word([glyph], height) for glyph in word.glyphs if glyph.sign in CHARGES]
+            others += [glyph for glyph in word.glyphs if glyph.sign not in CHARGES]
     others = [piece for piece in others if piece.extent > 0.75 * height or not _add_mark(words, piece, height)]
     _stack(words, height)
     return words, others
