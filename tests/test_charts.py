@@ -183,7 +183,7 @@ def test_connectors_and_shapes_outside_the_list():
 
 def test_shaded_boxes_are_read():
     pen = column()
-    page = np.array(pen.page)
+    page = np.array(pen.page, order="F")
     for y in (200, 400, 600):
         page[y - 46 : y + 46 : 5, 354:646:5] = 0
     assert links(read_chart(stored(page))) == {"Open>Read", "Read>Close"}
@@ -193,6 +193,7 @@ def test_other_figures_are_refused_unread(monkeypatch):
     monkeypatch.setattr(writing, "read_line", lambda *_: pytest.fail("text was read"))
     kinds = ("TechnicalDrawing", "Photo", "Graph", "Table", "Circuit", "ChemicalStructure", "ProgramListing")
     pictures = [stored(drawn(kind, seed)) for kind in kinds for seed in range(2)]
+    pictures += [stored(drawn("Screenshot", seed)) for seed in (6, 7)]
     noise = np.random.default_rng(0).integers(0, 256, (300, 300), np.uint8)
     odd = [np.full(shape, grey, np.uint8) for shape in ((1, 1), (2, 900), (400, 400)) for grey in (0, 255)]
     assert not any(map(read_chart, [*pictures, *odd, noise, cv2.dilate(noise, np.ones((2, 2)))]))

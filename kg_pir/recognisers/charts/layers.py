@@ -160,7 +160,7 @@ def _without_shading(ink: Ink) -> Ink:
 
 def layers_of(picture: np.ndarray) -> Layers | None:
     """None if the picture has no words."""
-    ink = Ink(np.pad(picture, MARGIN, constant_values=255))
+    ink = Ink(np.pad(np.ascontiguousarray(picture), MARGIN, constant_values=255))
     if ink.areas.sum() > MOST_INK * picture.size or len(ink.areas) > MOST_PIECES:
         return None
     ink = _without_shading(ink)

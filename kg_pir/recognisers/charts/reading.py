@@ -7,7 +7,7 @@ from statistics import mean, median
 import numpy as np
 
 from kg_pir.model import Box, Edge, Flowchart, Node
-from kg_pir.recognisers.charts.flow import Route, part_crossings, routes
+from kg_pir.recognisers.charts.flow import Route, is_headed, part_crossings, routes
 from kg_pir.recognisers.charts.layers import MARGIN, layers_of, mended
 from kg_pir.recognisers.charts.notes import as_answer, label_wires, pass_through_labels, take_numerals, titles, unboxed
 from kg_pir.recognisers.charts.outlines import Face, find_outlines, may_be_chart
@@ -33,11 +33,17 @@ def _are_boxes(outlines: list[Face]) -> bool:
     return 2 <= len(worded) <= MOST_BOXES and cells <= CELLS * len(worded)
 
 
+def _at_corner(box: Box, point: np.ndarray, size: float) -> bool:
+    return bool(np.abs(np.reshape(box, (2, 2)) - point).min(axis=0).max() < 0.5 * size)
+
+
 def _is_wired(wiring: Wiring, outlines: list[Face]) -> bool:
     """Whether the lines between the boxes join them, and do little else."""
     linked: set[int] = set()
     for net in nets(wiring):
-        nodes = {joint.node for joint in net if joint.node is not None}
+        ends = ((joint.node, joint.point) for joint in net if joint.node is not None)
+        # A plain line from a corner is the side of a window or a table.
+        nodes = {n for n, point in ends if is_headed(net) or not _at_corner(outlines[n].box, point, wiring.size)}
         linked |= nodes if len(nodes) > 1 else set()
     worded = {n for n, outline in enumerate(outlines) if len(outline.letters) > 1}
     frames = [outlines[n] for n in linked if outlines[n].is_frame]

@@ -57,6 +57,8 @@ def _around(letters: np.ndarray, lines: np.ndarray, taken: np.ndarray, size: flo
     )
     for hull in _guesses(hits[kept]):
         face = Face(hull, hull, letters)
+        if hull.min() < 0 or (hull >= lines.shape[::-1]).any():
+            continue
         if min(face.box.width, face.box.height) < 1.2 * size or not face.box.grown(0.3 * size).holds(low):
             continue
         (face.shape, miss), drawn = shape_of(hull), drawn_share(lines, hull, size)

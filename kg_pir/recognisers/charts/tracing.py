@@ -16,6 +16,8 @@ from kg_pir.recognisers.charts.wires import Joint, Wire, Wiring, crossing, dista
 TOUCH, AIM = 0.3, 1.3
 # Letter heights: the longest arrow that is restored from its remains.
 STEM = 5
+# With more branches than these, the lines are hatching or noise, and are not followed.
+MOST_BRANCHES = 3000
 # The share of the usual area of a chart's arrowheads that the smallest has.
 FAINT_HEAD = 0.25
 
@@ -131,7 +133,8 @@ def find_wires(layers: Layers, lines: np.ndarray, outlines: list[Face]) -> tuple
             cv2.fillPoly(between, [contour], (1,))
     wiring = Wiring(size)
     joints: dict[bytes, Joint] = {}
-    for path in Skeleton(between, _contacts(between, free)).branches():
+    branches = Skeleton(between, _contacts(between, free)).branches()
+    for path in branches if len(branches) <= MOST_BRANCHES else ():
         if len(path) > 1:
             wiring.add(Wire(path, [joints.setdefault(end.tobytes(), Joint(end)) for end in (path[0], path[-1])]))
     frames = [n for n, outline in enumerate(outlines) if outline.is_frame]
