@@ -331,5 +331,5 @@ def test_entities_within_entities_are_refused_on_import_and_in_an_extension(stor
         '<rdf:Description rdf:about="urn:a"><rdf:value>&e6;</rdf:value></rdf:Description></rdf:RDF>'
     )
     for load in (store.import_rdf, store.add_extension):
-        with pytest.raises(InputError, match="entity in it expands"):
+        with pytest.raises(KgPirError, match="entity in it expands"):
             load(file)

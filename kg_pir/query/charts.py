@@ -14,7 +14,7 @@ from kg_pir.query.examples import Example
 from kg_pir.query.functions import Measure
 
 # Charts that are compared node by node with the example, and the most comparisons for several examples together.
-SHORTLIST, MOST_COMPARISONS = 200, 1000
+SHORTLIST, MOST_COMPARISONS = 500, 2500
 
 
 def _stored(context: Context, subject: str) -> Flowchart:
