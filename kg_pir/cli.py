@@ -14,6 +14,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     logging.basicConfig(format="%(message)s")
+    # Dask logs tracebacks when it loses its scheduler, which the command tells in a line.
+    logging.getLogger("distributed.client").disabled = not os.environ.get("KG_PIR_DEBUG")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
         from kg_pir.commands import run

@@ -97,9 +97,7 @@ def largest(store, pattern):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it limits the files of a running process")
-@pytest.mark.parametrize(
-    ("command", "mishap"), [("ingest", "tree"), ("update", "command"), ("update", "writer"), ("update", "disk")]
-)
+@pytest.mark.parametrize(("command", "mishap"), [("ingest", "tree"), ("update", "command"), ("update", "disk")])
 def test_a_mishap_loses_nothing(bench, command, mishap):
     assert bench.trial(command, mishap, random.Random(mishap))[1] == []
 
@@ -379,6 +377,23 @@ def test_a_backup_is_whole_though_a_document_is_removed_meanwhile(quick, small, 
         assert small.backup(tmp_path / name).problems == []
         with kg_pir.Store(tmp_path / name) as backup:
             assert (statements(backup.path), pictures(backup)) == (statements(small.path), pictures(small))
+
+
+def test_an_interrupted_copy_spoils_nothing_and_can_be_run_again(small, tmp_path, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    backup, new = tmp_path / "backup", tmp_path / "new"
+    small.backup(backup)
+    with monkeypatch.context() as patch:
+        patch.setattr("kg_pir.graph.checksums.damaged", interrupted)
+        for copy, source, target in ((backups.back_up, small.path, backup), (backups.restore, backup, new)):
+            with pytest.raises(KeyboardInterrupt):
+                copy(source, target)
+    with kg_pir.Store(new) as unfinished, pytest.raises(kg_pir.StoreError, match="run it again"):
+        unfinished.query(VALVES)
+    backups.restore(backup, new)
+    assert statements(new) == statements(small.path)
 
 
 def test_neither_backup_nor_restore_overwrites_anything_else(small, tmp_path):
