@@ -12,7 +12,6 @@ from pyoxigraph import NamedNode, Store
 from kg_pir import tasks
 from kg_pir.captions.dependencies import parse_with_stanza
 from kg_pir.captions.description import describe_drawings
-from kg_pir.descriptors.meaning import encoder
 from kg_pir.descriptors.versions import MEANING, VERSIONS
 from kg_pir.errors import NotFoundError, UsageError
 from kg_pir.graph import corrections, extensions, ontology
@@ -131,7 +130,6 @@ class Changes:
             for document, value in zip(documents, kept, strict=True)
             if bool(value) != (MEANING.name in task.descriptors)
         ]
-        encoder.cache_clear()  # a model that was missing may have come since
         give_meanings(graph, stale, replace(self._settings, descriptors=tuple(task.descriptors)))
         Thesaurus(self._graph).link_all()
         return len(self._classify(subjects_of(self._graph, PIR.proposedCategory, None)))

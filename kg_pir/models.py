@@ -38,3 +38,8 @@ def verified(file: ModelFile, path: Path) -> Path:
         if hashlib.file_digest(content, "sha256").hexdigest() != file.sha256:
             raise ModelError(f"{path} is not {file.name} of {file.repository}, whose SHA-256 is {file.sha256}")
     return path
+
+
+def patience(folder: str) -> float:
+    """The seconds before a model that was missing is looked for again. A try at the hub can be slow to fail."""
+    return 0 if folder else 60

@@ -27,6 +27,7 @@ from kg_pir.graph.folder import Folder, write_whole
 from kg_pir.graph.picture_files import Stage
 from kg_pir.graph.terms import digest_of, source_mark
 from kg_pir.model import Delivery, Picture, QueryImage
+from kg_pir.models import patience
 from kg_pir.priorart import PATTERNS
 from kg_pir.processes import Delayed, Limits, Pool
 from kg_pir.query import execution
@@ -40,8 +41,6 @@ from kg_pir.writing import OwnWriter, ServersWriter, find_writer
 KINDS = ("patents", "figures", "trademarks")
 # Seconds after the last write, when idle workers let go of the generations that they have open.
 RETIREMENT_SECONDS = 5
-# Seconds between tries at a model that the hub did not give, since a try can be slow to fail.
-HUB_SECONDS = 60
 log = logging.getLogger("kg_pir")
 
 
@@ -149,10 +148,7 @@ class Store(Collection):
         if not self._chosen or time.monotonic() >= self._chosen[1]:
             choice = choose(names := kept_names(self.settings), self.settings)
             is_whole = set(choice.names) == VERSIONS.keys() & names
-            self._chosen = (
-                choice,
-                time.monotonic() + (math.inf if is_whole else 0 if self.settings.models else HUB_SECONDS),
-            )
+            self._chosen = choice, math.inf if is_whole else time.monotonic() + patience(self.settings.models)
         return self._chosen[0]
 
     def add_query_image(self, image: bytes | Location, sketch: bool = False) -> str:

@@ -129,7 +129,7 @@ class Writer:
             earlier = set().union(*(named_pictures.in_record(graph, record) for record in records))
             changes.file(delivered)
             write.pictures, write.needs_pictures = named_pictures.in_json(delivery.decode()), True
-            write.unused = unused_pictures(graph, partial(image_node, base), earlier - write.pictures, records)
+            write.unused = unused_pictures(graph, partial(image_node, base), earlier - write.pictures)
 
     def _repair(self, task: Repair) -> int:
         """Gives the number of pictures deleted."""

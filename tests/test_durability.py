@@ -14,7 +14,7 @@ import psutil
 import pytest
 from conftest import KG_PIR, cli, serving
 from fixtures import grant, write
-from PIL import Image
+from PIL import Image, ImageOps
 from small_stores import VALVES, InProcess, largest, named, pictures, spoil
 
 import kg_pir
@@ -170,6 +170,18 @@ def test_a_removal_takes_hidden_and_replaced_pictures_and_spares_shared_ones(qui
     small.remove("US99000001")
     assert len(pictures(small)) == 2 and pictures(small) == named(small) >= pictures(small, "thumbnails")
     assert len(small.query(VALVES)) == len(list((small.path / "generations").iterdir())) == 1
+
+
+def test_a_removal_spares_a_picture_that_another_document_only_holds(quick, small, tmp_path):
+    write_patent(tmp_path, 99000021)
+    sheet = Image.open(tmp_path / "US99000021B2-1.png")
+    sheet.save(hidden := tmp_path / "US99000001B2-D00000.png")
+    ImageOps.expand(sheet, (0, 0, 8, 0), "white").save(shown := tmp_path / "US99000021B2-1.png")
+    before = pictures(small)
+    small.ingest([hidden, shown])
+    assert len(pictures(small) - before) == 3  # two sheets of one figure
+    small.remove("US99000021")
+    assert len(pictures(small) - before) == 2 and pictures(small) == named(small)
 
 
 def test_a_removal_spares_the_picture_that_an_ingest_has_just_read(quick, small, bench, tmp_path):

@@ -1,6 +1,8 @@
 """The sentence embedding of a document's title and abstract, by all-MiniLM-L6-v2."""
 
 import logging
+import math
+import time
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -12,7 +14,7 @@ from kg_pir.descriptors.layouts import packed
 from kg_pir.descriptors.versions import MEANING
 from kg_pir.errors import ModelError
 from kg_pir.model import Text
-from kg_pir.models import ModelFile, fetched, verified
+from kg_pir.models import ModelFile, fetched, patience, verified
 from kg_pir.settings import Settings
 
 REPOSITORY, TOKENS = str(MEANING.parameters["model"]), int(MEANING.parameters["tokens"])
@@ -49,14 +51,25 @@ class Encoder:
         return packed(self._session.run(None, given)[0][0].mean(axis=0)).tobytes()
 
 
-@cache
+_loaded = cache(Encoder)
+# For each folder of models, when it last failed.
+_failures: dict[str, float] = {}
+
+
 def encoder(settings: Settings) -> Encoder | None:
     """None if the settings do not ask for it, or if the model cannot be had, which is said once."""
+    models = settings.models
+    if MEANING.name not in kept_names(settings) or time.monotonic() < _failures.get(models, -math.inf) + patience(
+        models
+    ):
+        return None
     try:
-        return Encoder(settings.models) if MEANING.name in kept_names(settings) else None
+        return _loaded(models)
     except ModelError as error:
-        logging.getLogger("kg_pir").warning(
-            f"going on without the sentence embedding, since {error}. `kg-pir reindex` then adds it to a "
-            f"store's documents."
-        )
+        if models not in _failures:
+            logging.getLogger("kg_pir").warning(
+                f"going on without the sentence embedding, since {error}. `kg-pir reindex` then adds it to a "
+                f"store's documents."
+            )
+        _failures[models] = time.monotonic()
         return None

@@ -7,7 +7,7 @@ from pyoxigraph import Literal, NamedNode, Quad, Store
 
 from kg_pir.errors import NotFoundError
 from kg_pir.graph.recognitions import PIECES
-from kg_pir.graph.vocabulary import DEFAULT, OWL, PIR, PREFIXES, RDF
+from kg_pir.graph.vocabulary import DEFAULT, OWL, PIR, PREFIXES, RDF, RDFS
 
 # Statements. More are written straight to the graph's files, and not through a transaction.
 BULK = 50_000
@@ -49,12 +49,15 @@ def set_values(
 
 def resolved(graph: Store, node: Any) -> Any:
     """The node or, if it is only an alias, what it stands for. None if the graph says nothing of it."""
-    meant = None
+    meant = labelled = None
     for quad in graph.quads_for_pattern(node, None, None, DEFAULT):
-        if quad.predicate != OWL.sameAs or not isinstance(quad.object, NamedNode):
+        if quad.predicate == RDFS.label:  # as a number has by which a document is cited
+            labelled = node
+        elif quad.predicate == OWL.sameAs and isinstance(quad.object, NamedNode):
+            meant = meant or quad.object
+        else:
             return node
-        meant = meant or quad.object
-    return meant
+    return meant or labelled
 
 
 def held(graph: Store, name: NamedNode, class_: NamedNode) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from pyoxigraph import NamedNode, Store
 
-from kg_pir.graph import corrections
+from kg_pir.graph import corrections, named_pictures
 from kg_pir.graph.access import remove_all, set_values, values_of
 from kg_pir.graph.derived import Derived, Descriptors
 from kg_pir.graph.families import join_family
@@ -119,6 +119,8 @@ class Filing:
         shared = {quad for statements in stated for quad in statements.shared if quad not in graph}
         graph.extend([*(wanted - present), *shared])
         set_values(graph, record, PIR.ledger, [json_literal(ledger)] * bool(readings), PROVENANCE)
+        # Shown or not, so that removing another document which has the same picture leaves it.
+        set_values(graph, record, PIR.holds, set(map(self.image, named_pictures.in_record(graph, record))), PROVENANCE)
         self.touched |= {quad.subject for quad in (present ^ wanted) | shared}
         self.reworded |= {quad.subject for quad in present ^ wanted if quad.predicate in FIELDS.values()} & {
             one.node for one in stated

@@ -13,30 +13,14 @@ from kg_pir.merging import publications
 _SHARED = (PIR.applicant, PIR.inventor, PIR.application, PIR.priority, PIR.family, PIR.cites)
 
 
-def unused_pictures(
-    graph: Store, image: Callable[[str], NamedNode], digests: set[str], records: set[NamedNode]
-) -> set[str]:
-    """Those of these pictures that nothing needs any more. Their descriptors are dropped.
-
-    A publication may hold a picture that it does not show. It is looked for in these records, and in those of the
-    documents that show any of the others, such as its sheet.
-    """
-    if not digests:
-        return set()
-    showing = {
-        digest: [
-            quad.subject
-            for link in named_pictures.SHOWING
-            for quad in graph.quads_for_pattern(None, link, image(digest), None)
-        ]
+def unused_pictures(graph: Store, image: Callable[[str], NamedNode], digests: set[str]) -> set[str]:
+    """Those of these pictures that nothing shows or holds any more. Their descriptors are dropped."""
+    links = (*named_pictures.SHOWING, PIR.holds)
+    unused = {
+        digest
         for digest in digests
+        if not any(any(graph.quads_for_pattern(None, link, image(digest), None)) for link in links)
     }
-    documents = {
-        owner for nodes in showing.values() for node in nodes for owner in values_of(graph, node, PIR.document)
-    }
-    unused = {digest for digest, nodes in showing.items() if not nodes}
-    for record in records.union(*(values_of(graph, document, PIR.record, PROVENANCE) for document in documents)):
-        unused -= named_pictures.in_record(graph, record)
     for digest in unused:
         remove_all(graph, graph.quads_for_pattern(image(digest), None, None, PROVENANCE))
     return unused
@@ -75,4 +59,4 @@ def remove_document(graph: Store, filing: Filing, name: NamedNode) -> set[str]:
         quads = graph.quads_for_pattern(node, None, None, DEFAULT)
         remove_all(graph, (quad for quad in quads if not _stays(graph, quad, node not in shared)))
         filing.touched.add(node)
-    return unused_pictures(graph, filing.image, images, records)
+    return unused_pictures(graph, filing.image, images)
