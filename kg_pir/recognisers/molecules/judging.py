@@ -23,6 +23,20 @@ USUAL_DOUBT, REPAIR = 0.3, 1.6
 NO_FORMULA, UNREADABLE = 12, 9
 # Fragments with more bonds than this are the hatching of a drawing.
 MOST_BONDS = 400
+# And those with more labels than this that are no formulae are the boxes of a diagram.
+MOST_UNREADABLE = 4
+# What is rarer in patents than as a misreading: a benzene ring short of a double bond, a carbonyl group short of its
+# O, an allene, and sulfur or phosphorus short of a bond.
+_UNLIKELY = [
+    Chem.MolFromSmarts(smarts)
+    for smarts in (
+        "[CX4;!H0]1[CX4;!H0][#6X3]=,:[#6X3][#6X3]=,:[#6X3]1",
+        "[CX4;!H0]1[#6X3]=,:[#6X3][CX4;!H0][#6X3]=,:[#6X3]1",
+        "[CH2]=c",
+        "[#6]=C=[#6]",
+        "[S,P;!H0;D3,D4,D5]",
+    )
+]
 _CONFIGURATION = re.compile(r"\(?[RS]{1,2}\)?", re.IGNORECASE)
 
 
@@ -35,6 +49,7 @@ class Candidate:
     doubt: float
     bond: float  # the usual length of its bonds
     labelled: bool  # whether it has several labels of elements
+    words: int = 0  # how many labels it has, readable or not
 
 
 def _distance(a: list[complex], b: list[complex]) -> float:
@@ -71,7 +86,7 @@ def _oddity(fragment: Fragment, bond: float) -> float:
     for line, step in zip(diagram.bonds, _steps(diagram), strict=True):
         if not any(diagram.nodes[end].readings for end in line.ends):
             doubt += 2 * (abs(step) < 0.42 * bond) + (abs(step) < 0.6 * bond) + 0.5 * (abs(step) > 1.8 * bond)
-            doubt += 0.5 * (line.style == "bold")
+            doubt += (line.style == "bold") * (0.5 if line.order == 1 else 0.15)
     corners = _angles(diagram)
     least = np.array([angles.min() for angles in corners])
     doubt += 1.5 * (least < 35).sum() + (least > 155).sum()
@@ -124,19 +139,24 @@ def _repair(diagram: Diagram) -> float:
 
 
 def _candidate(fragment: Fragment, tracing: Tracing) -> Candidate:
-    doubt = _oddity(fragment, tracing.bond)
-    if doubt > 2 * NO_FORMULA:
-        return Candidate(None, fragment.box, doubt, tracing.bond, _labels(fragment) > 1)
+    diagram, doubt = fragment.diagram, _oddity(fragment, tracing.bond)
+    doubts = {n: _label_doubt(diagram, n) for n in fragment.words}
+    unreadable = sum(doubt >= UNREADABLE for doubt in doubts.values())
+    labelled = _labels(fragment) > max(1, unreadable)
+    if doubt >= 2 * NO_FORMULA or unreadable > MOST_UNREADABLE:
+        return Candidate(None, fragment.box, 2 * NO_FORMULA, tracing.bond, labelled, len(fragment.words))
     if doubt < NO_FORMULA:
         for n, word in fragment.words.items():
-            if _label_doubt(fragment.diagram, n) > 2 and word.box.width > word.height and not word.marks:
-                node = fragment.diagram.nodes[n]
-                node.readings = [*node.readings, word.read_as_line()]
-        doubt += _repair(fragment.diagram)
-    mol, doubts = assemble(fragment.diagram) or (None, [])
-    doubt += sum(max(0, doubt - USUAL_DOUBT) for doubt in doubts)
+            if doubts[n] > 2 and 1 < word.box.width / word.height < 12 and not word.marks:
+                diagram.nodes[n].readings = [*diagram.nodes[n].readings, word.read_as_line()]
+        doubt += _repair(diagram)
     doubt += sum(_distance([speck], fragment.ink) < NEAR * tracing.bond for speck in tracing.specks)
-    return Candidate(mol, fragment.box, doubt, tracing.bond, _labels(fragment) > 1)
+    mol = None
+    if found := assemble(diagram):
+        mol = found[0]
+        doubt += sum(max(0, doubt - USUAL_DOUBT) for doubt in found[1])
+        doubt += sum(len(mol.GetSubstructMatches(pattern)) for pattern in _UNLIKELY)
+    return Candidate(mol, fragment.box, doubt, tracing.bond, labelled, len(fragment.words))
 
 
 def _companion(fragment: Fragment) -> Chem.Mol | None:

@@ -16,7 +16,7 @@ COMMAND = ("setpriv", "--pdeathsig", "KILL", "osra")
 
 
 def second_opinion(picture: np.ndarray) -> list[Chem.Mol]:
-    """The structures of a picture at about 300 dpi. None if OSRA is not installed, fails, hangs or is stumped."""
+    """The structures of a picture at about 300 dpi. Empty if OSRA is missing, fails, hangs or is stumped."""
     if not (shutil.which(COMMAND[0]) and shutil.which(COMMAND[-1])):
         return []
     with tempfile.TemporaryDirectory() as folder:

@@ -106,9 +106,9 @@ def erase_circles(mask: np.ndarray, pen: float) -> list[Box]:
         if min(width, height) > max(5 * pen, 0.6 * max(width, height)):
             box = Box(left, top, left + width - 1, top + height - 1)
             radii = np.hypot(*((hole[:, 0] - box.centre) / (box.width / 2, box.height / 2)).T)
-            if radii.std() > 0.028:
+            if radii.std() > 0.01 + 1 / width:  # an octagon strays by 0.024, and pixels add their share
                 continue
-            rays = np.exp(2j * np.pi * np.arange(36) / 36)[:, None] * (1 + np.arange(2, 0.8 * width) * 2 / width)
+            rays = np.exp(2j * np.pi * np.arange(36) / 36)[:, None] * (1 + np.arange(2, 0.65 * width) * 2 / width)
             rows = (box.centre[1] + rays.imag * box.height / 2).round().astype(int).clip(0, len(mask) - 1)
             columns = (box.centre[0] + rays.real * box.width / 2).round().astype(int).clip(0, mask.shape[1] - 1)
             met = mask[rows, columns]

@@ -1,6 +1,7 @@
 """Reads the molecules of a picture: traces it in several manners, and lets the tracings vote."""
 
 import math
+import statistics
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -23,6 +24,7 @@ MANNERS = (
     Manner(level=215, pen=2.6, blur=0.35, tolerance=0.08, certainty=0.7),
     Manner(level=110, pen=4.5, blur=0.25, shortest=0.17, tolerance=0.045),
     Manner(level=170, pen=3, blur=0.4, shortest=0.33, tolerance=0.09, certainty=0.5),
+    Manner(level=228, pen=2.5, blur=0.65, tolerance=0.08),
     Manner(level=150, pen=5.5, blur=0.3, shortest=0.13, tolerance=0.065, certainty=0.5),
 )
 # Pixels: the white rim that tracing needs, and the most that a picture is enlarged to.
@@ -33,6 +35,8 @@ MOST_PIECES = 2500
 DITHERED = 1.33
 # A tracing with no doubt has one vote, and one with this much has 1/e of a vote.
 DOUBT_SCALE = 2.5
+# The doubt about a tracing for each label that it has fewer than the others.
+LOST_LABEL = 4
 # Votes: the lead that ends the tracing, what OSRA has, and the least that a molecule needs.
 CLEAR_LEAD, OSRA_VOTE, LEAST_VOTES = 1.6, 0.6, 0.15
 # Pixels. OSRA reads best at 300 dpi, where bonds are about this long.
@@ -109,13 +113,16 @@ def _polls(tracings: list[list[Candidate]]) -> list[list[_Answer]]:
         for k in np.flatnonzero(parts == part):
             ballots[everything[k][0]].append(everything[k][1])
         whole = hull(boxes[parts == part])
+        # A label that most tracings saw has not gone away because one took it for a blot.
+        words = statistics.median_low(sum(c.words for c in ballot) for ballot in ballots.values())
         answers: dict[tuple[str, ...], _Answer] = {}
         for ballot in sorted(ballots.values(), key=lambda ballot: sum(c.doubt for c in ballot)):
             answer = answers.setdefault(_key(ballot), _Answer(ballot))
             seen = hull(np.array([c.box.grown(1) for c in ballot]))
             missed = 1 - (seen.width + seen.height) / (whole.width + whole.height)
+            overlooked = 10 * max(0, missed - 0.05) + LOST_LABEL * max(0, words - sum(c.words for c in ballot))
             if all(c.mol for c in ballot):
-                answer.votes += math.exp(-(sum(c.doubt for c in ballot) + 10 * max(0, missed - 0.05)) / DOUBT_SCALE)
+                answer.votes += math.exp(-(sum(c.doubt for c in ballot) + overlooked) / DOUBT_SCALE)
         polls.append(sorted(answers.values(), key=lambda answer: -answer.votes))
     return polls
 
@@ -150,7 +157,7 @@ def _ask_osra(picture: np.ndarray, poll: list[_Answer]) -> None:
 
 
 def _confidence(poll: list[_Answer], tracings: int) -> float:
-    """The winner's share of the votes, counting one vote in three tracings for a reading that none found."""
+    """The winner's share of the votes. Some go to a reading that none found: the more tracings it took, the more."""
     return round(poll[0].votes / (sum(answer.votes for answer in poll) + 0.03 * tracings**1.5), 2)
 
 
