@@ -39,7 +39,7 @@ def _as_sketch(lifted: np.ndarray) -> np.ndarray:
 
 
 def describe_sketch(data: bytes, choice: Choice) -> QueryImage:
-    """Only what the methods "sketch" and "strokes" need, in a tenth of the time."""
+    """Only what the methods "sketch" and "strokes" need: no labels are read, and no keypoints found."""
     lifted, _ = _lifted(data, image.read_page(io.BytesIO(data), 1).grey)
     return QueryImage([describe(_as_sketch(lifted), choice.among(OF_SHAPE))], None)
 
