@@ -11,11 +11,12 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from multiprocessing.reduction import recv_handle, send_handle
+from typing import IO, Any, TypeVar
 
 import psutil
 
@@ -48,8 +49,8 @@ class Worker:
     It leads a process group, so that whatever it starts ends with it.
     """
 
-    def __init__(self, inherited: Sequence[int] = ()) -> None:
-        self._inherited = inherited
+    def __init__(self) -> None:
+        self.shared: IO[bytes] | None = None  # a file that the process is to have open too
         self._running: tuple[subprocess.Popen[bytes], Connection] | None = None
         self._closed, self._changing = False, threading.RLock()
 
@@ -65,7 +66,7 @@ class Worker:
                 [sys.executable, "-P", "-c", f"from {__name__} import _work; _work({theirs.fileno()})"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno(), *self._inherited],
+                pass_fds=[theirs.fileno()],
                 env=os.environ | _ONE_THREAD | {"TMPDIR": tempfile.gettempdir()},
                 process_group=0,  # Ctrl-C is for the parent to handle
             )
@@ -79,7 +80,9 @@ class Worker:
                 self.stop()
             process, connection = self._running = self._running or self._start()
         try:
-            connection.send((function, arguments))
+            connection.send((function, arguments, bool(self.shared)))
+            if self.shared:
+                send_handle(connection, self.shared.fileno(), process.pid)
             _watch(limits, process.pid, connection)
             failed, result = connection.recv()
         except (EOFError, OSError, psutil.Error):
@@ -203,7 +206,8 @@ def _work(descriptor: int) -> None:
     connection = Connection(descriptor)
     with contextlib.suppress(EOFError, BrokenPipeError, ConnectionResetError):
         while True:
-            function, arguments = connection.recv()
+            function, arguments, shares = connection.recv()
+            _shared = os.fdopen(recv_handle(connection), "ab") if shares else None  # open until the next call
             answer: tuple[bool, Any]
             try:
                 answer = False, function(*arguments)

@@ -29,7 +29,7 @@ from kg_pir.graph.terms import digest_of, source_mark
 from kg_pir.model import Delivery, Picture, QueryImage
 from kg_pir.models import patience
 from kg_pir.priorart import PATTERNS
-from kg_pir.processes import Delayed, Limits, Pool
+from kg_pir.processes import Delayed, Limits, Pool, Worker
 from kg_pir.query import execution
 from kg_pir.query.images import QueryImages
 from kg_pir.query.request import Answer, Request
@@ -68,7 +68,7 @@ def _retire_generations(folder: Folder, queries: Pool, limits: Limits) -> None:
     folder.sweep()
 
 
-def _release(pools: list[Pool], scratch: Scratch, retirement: Delayed, folder: Folder) -> None:
+def _release(pools: list[Pool | Worker], scratch: Scratch, retirement: Delayed, folder: Folder) -> None:
     for pool in pools:
         pool.close()
     scratch.close()
@@ -89,6 +89,7 @@ class Store(Collection):
         sweep_scratch()
         self._queries, self._pictures = Pool(self.settings.query_workers or cores() + 1), Pool(1)
         self._images = QueryImages((scratch := Scratch()).path, self.settings.image_seconds)
+        self._writing = Worker()  # only for the thread that holds the lock
         self._held: OwnWriter | ServersWriter | None = None
         self._handover, self._reading_topic = threading.Lock(), threading.Lock()
         self._base: str | None = None
@@ -96,7 +97,7 @@ class Store(Collection):
         self._retire = partial(_retire_generations, self._folder, self._queries, Limits.of("query", self.settings))
         self._retirement = Delayed(RETIREMENT_SECONDS, self._retire)
         self._finaliser = weakref.finalize(
-            self, _release, [self._queries, self._pictures], scratch, self._retirement, self._folder
+            self, _release, [self._queries, self._pictures, self._writing], scratch, self._retirement, self._folder
         )
 
     def close(self) -> None:
@@ -219,7 +220,9 @@ class Store(Collection):
             stack.callback(self._retirement.restart)
             with self._handover:
                 held = self._held
-            yield held or stack.enter_context(contextlib.closing(find_writer(self._folder, self.settings, log.warning)))
+            yield held or stack.enter_context(
+                contextlib.closing(find_writer(self._folder, self.settings, log.warning, self._writing))
+            )
 
     def serve_writes(self, host: str, port: int) -> str:
         """Becomes the writer until closed, and tells other commands to send their writes here. Returns the token.
@@ -229,12 +232,13 @@ class Store(Collection):
 
         def take_over() -> None:
             try:
-                self._held = find_writer(self._folder, self.settings, log.warning, must_own=True)
+                self._held = find_writer(self._folder, self.settings, log.warning, self._writing, must_own=True)
                 write_whole(self._folder.server_file, json.dumps({"host": host, "port": port}).encode())
             finally:
                 self._handover.release()
 
         self._folder.prepare(self.settings.base)
+        token = self._folder.token()  # before any command can find the server
         self._handover.acquire()
         if lock := self._folder.try_lock():
             lock.close()
@@ -242,7 +246,7 @@ class Store(Collection):
             take_over()
         else:
             threading.Thread(target=take_over, daemon=True).start()
-        return self._folder.token()
+        return token
 
     def workbench_link(self) -> str:
         """A link to the running server that gives a browser write access, once."""

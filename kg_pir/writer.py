@@ -1,6 +1,7 @@
 """The one writer of a store. It works on a copy of the newest generation, and publishes each write as the next."""
 
 import contextlib
+import gc
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -206,3 +207,9 @@ def _writer(path: Path) -> Writer:
 def write(path: Path, method: str, *arguments: object) -> Any:
     """Calls a method of this process's writer."""
     return getattr(_writer(path), method)(*arguments)
+
+
+def retire() -> None:
+    """Closes this process's copy of the store, whose lock it no longer has."""
+    _writer.cache_clear()
+    gc.collect()

@@ -21,18 +21,22 @@ from kg_pir.query.request import Request
 from kg_pir.scratch import sweep_scratch
 from kg_pir.settings import Settings
 from kg_pir.tasks import Task
-from kg_pir.writer import recover, write
+from kg_pir.writer import recover, retire, write
 
 # Seconds between tries at the lock.
 RETRY_INTERVAL = 0.2
 
 
 class OwnWriter:
-    """The writer runs apart, so that it can be killed. It shares the lock, which so outlives neither process."""
+    """The writer runs apart, so that it can be killed. It shares the lock, which so outlives neither process.
 
-    def __init__(self, folder: Folder, lock: IO[bytes], settings: Settings) -> None:
+    Its process is kept for the next write, since it takes seconds to load its libraries.
+    """
+
+    def __init__(self, folder: Folder, lock: IO[bytes], settings: Settings, worker: Worker) -> None:
         self._folder, self._lock, self._settings = folder, lock, settings
-        self._worker, self._turn = Worker([lock.fileno()]), threading.Lock()
+        self._worker, self._turn = worker, threading.Lock()
+        worker.shared = lock
         folder.server_file.unlink(missing_ok=True)
         shutil.rmtree(folder.links, ignore_errors=True)
         try:
@@ -44,6 +48,8 @@ class OwnWriter:
 
     def _call(self, limits: Limits | None, method: str, *arguments: object) -> Any:
         with self._turn:
+            if self._lock.closed:
+                raise errors.StoreError("the store is closed")
             return self._worker.call(limits, write, self._folder.path, method, *arguments)
 
     def file(self, delivery: bytes) -> None:
@@ -65,9 +71,19 @@ class OwnWriter:
         self._call(None, "drop", graph)
 
     def close(self) -> None:
-        self._worker.close()
-        if self._lock.closed:
-            return
+        if self._turn.locked():  # by a write of another thread, which is dropped
+            self._worker.close()
+        with self._turn:
+            if not self._lock.closed:
+                self._release()
+
+    def _release(self) -> None:
+        self._worker.shared = None
+        try:
+            if self._worker.is_started:
+                self._worker.call(None, retire)
+        except errors.KgPirError:
+            self._worker.stop()
         with self._lock, contextlib.suppress(errors.StoreError, OSError):  # the next writer tries again, and tells
             self._folder.server_file.unlink(missing_ok=True)
             recover(self._folder)
@@ -112,7 +128,7 @@ class ServersWriter:
 
 
 def find_writer(
-    folder: Folder, settings: Settings, say: Callable[[str], None], must_own: bool = False
+    folder: Folder, settings: Settings, say: Callable[[str], None], worker: Worker, must_own: bool = False
 ) -> OwnWriter | ServersWriter:
     """Takes the lock, finds the server that has it, or waits."""
     folder.prepare(settings.base)
@@ -127,4 +143,4 @@ def find_writer(
             say(f"another process is writing to {folder.path}: waiting for it to finish")
         waiting = True
         time.sleep(RETRY_INTERVAL)
-    return OwnWriter(folder, lock, settings)
+    return OwnWriter(folder, lock, settings, worker)

@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,8 @@ from kg_pir.samples import write_samples
 
 KG_PIR = str(Path(sys.executable).with_name("kg-pir"))
 ROOT = Path(__file__).resolve().parents[1]
+# The tests start hundreds of processes, each of which would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 SHARED = ROOT.parent / "shared" / "data"
 
 

@@ -142,6 +142,7 @@ def test_ctrl_c_ends_an_ingest_and_all_its_processes(small, tmp_path):
         text=True,
         env=os.environ | {"TMPDIR": str(scratch)},
         process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's background job ignores it
     )
     while len(children := process.children()) < 2:
         time.sleep(0.02)

@@ -129,7 +129,11 @@ def test_the_server_does_what_its_openapi_file_says(server, samples, sample_pdfs
     described = {
         (method.upper(), path) for path, item in SPEC["paths"].items() for method in item if method != "parameters"
     }
-    rules = [rule for rule in create_app(samples, "").url_map.iter_rules() if rule.rule.startswith("/api")]
+    rules = [
+        rule
+        for rule in create_app(samples, "").url_map.iter_rules()
+        if rule.rule.startswith(("/api", "/health", "/metrics"))
+    ]
     assert described == {
         (method, rule.rule.rstrip("/").replace("<id>", "{id}"))
         for rule in rules
@@ -170,6 +174,10 @@ def test_the_server_does_what_its_openapi_file_says(server, samples, sample_pdfs
     call("GET", "/api/document", name="US99000001B2")
     call("GET", "/api/document", 404, name="US1")
     assert "rear lens 14" in call("GET", "/api/mentions", figure=FIGURE, numeral="14")[0]["text"]
+    call("GET", "/api/flowchart", figure="US99000001B2:3", format="dot")
+    call("GET", "/api/depiction", smiles="CCO")
+    for path in ("/health/live", "/health/ready", "/metrics"):
+        call("GET", path)
     call("GET", "/api/explanation", figure=FIGURE)
     assert call("PUT", "/api/extension", 200, ':Lens rdfs:subClassOf pir:SectionalView ; pir:cue "lens" .', name="o")[
         "moves"

@@ -292,7 +292,7 @@ def test_clusters_never_rule_out_a_nearest_row(tmp_path, monkeypatch):
     matrix = dice.integers(0, 200, (40, 128), np.uint8)[dice.integers(40, size=20_000)] + dice.integers(
         0, 9, (20_000, 128), np.uint8
     )
-    index = VectorIndex(tmp_path, AHDH)
+    index = VectorIndex(tmp_path / "index", AHDH)
     index.replace(None, [segments.Row(str(n), row.tobytes() if n else None, []) for n, row in enumerate(matrix)])
     index.replace(keys_of(map(str, range(1, 2000))), [])
     assert index.segments[0].clustering

@@ -145,7 +145,7 @@ def test_a_file_or_a_text_is_never_stored(corpus, tmp_path):
     before = (corpus.path / "current").read_text()
     assert statuses(corpus, corpus.add_topic(secret)) == statuses(corpus)  # its priority makes it one of that family
     kept = [
-        file.read_bytes() for folder in Path(tempfile.gettempdir()).glob("kg-pir-*") for file in folder.glob("*.Topic")
+        file.read_bytes() for folder in Path(tempfile.gettempdir()).glob("*kg-pir-*") for file in folder.glob("*.Topic")
     ]
     assert (
         kept

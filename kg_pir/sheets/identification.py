@@ -5,7 +5,6 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from kg_pir import labels
 from kg_pir.model import Figure
@@ -62,6 +61,8 @@ def identify(sheets: Sequence[Sequence[Figure]], described: Collection[str]) -> 
     doubtful = [at for at in places if at not in sure]
     missing = _missing(sure.values(), described)
     if doubtful and missing and len(doubtful) <= MOST_DOUBTFUL:
+        from scipy.optimize import linear_sum_assignment  # which takes half a second to load
+
         costs = np.array([_costs(at, n / len(doubtful), found, sure, missing) for n, at in enumerate(doubtful)])
         for i, j in zip(*linear_sum_assignment(costs), strict=True):
             s, f = doubtful[i]
