@@ -22,7 +22,7 @@ from kg_pir.settings import Settings
 try:
     import distributed
 except ImportError:
-    raise UsageError("a cluster needs Dask: install it with `pip install 'kg-pir[cluster]'`") from None
+    raise UsageError("a cluster needs Dask: install the extra, as by `uv sync --extra cluster`") from None
 
 # Seconds: the wait for the scheduler to answer, and between counts of its workers.
 CONNECT_SECONDS, COUNT_INTERVAL = 5, 2
