@@ -21,7 +21,7 @@ def _pipeline(language: str) -> Any:
     try:
         import stanza
     except ImportError:
-        raise UsageError("the setting dependency_parses needs Stanza: install kg-pir[stanza]") from None
+        raise UsageError("the setting dependency_parses needs Stanza: run `uv sync --extra stanza`") from None
     try:
         return stanza.Pipeline(
             language, processors="tokenize,pos,lemma,depparse", tokenize_pretokenized=True, verbose=False
