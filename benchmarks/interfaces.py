@@ -28,7 +28,7 @@ import kg_pir
 from benchmarks.serving import post, serving
 from training.drawn.marks import design, sketched
 
-TRIES, COMMAND_TRIES = 7, 3
+TRIES, COMMAND_TRIES = 5, 1
 _SHOWING = """async ([address, awaited]) => {
     location.hash = "#collection";
     const frame = () => new Promise(requestAnimationFrame);

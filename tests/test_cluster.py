@@ -115,7 +115,7 @@ def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
 def test_without_dask_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.delitem(sys.modules, "kg_pir.cluster")
-    with pytest.raises(kg_pir.UsageError, match=r"kg-pir\[cluster\]"):
+    with pytest.raises(kg_pir.UsageError, match="--extra cluster"):
         __import__("kg_pir.cluster")
 
 
