@@ -10,7 +10,6 @@ from kg_pir.descriptors.layouts import directions, strokes_in
 from kg_pir.descriptors.versions import EMBEDDING, STROKES
 from kg_pir.model import Flowchart, Recognition
 from kg_pir.recognisers import classes
-from kg_pir.recognisers.charts.reading import read_chart
 from kg_pir.recognisers.molecules.availability import lacking
 from kg_pir.sheets.formulae import looks_chemical
 
@@ -30,7 +29,11 @@ def _may_be(kind: str, descriptors: Mapping[str, bytes]) -> bool:
 
 
 def chart_in(picture: np.ndarray, descriptors: Mapping[str, bytes]) -> Flowchart | None:
-    return read_chart(picture) if _may_be(CHART, descriptors) else None
+    if not _may_be(CHART, descriptors):
+        return None
+    from kg_pir.recognisers.charts.reading import read_chart  # Numba takes half a second to load
+
+    return read_chart(picture)
 
 
 def _structure(source: np.ndarray | str) -> Recognition:
