@@ -201,6 +201,7 @@ class Collection(ABC):
         def examples(given: Any) -> list[str]:
             return [self.find(one) if isinstance(one, str) else self.add_query_image(one) for one in several(given)]
 
+        is_sketch = str(terms.get("method")).lower() in ("sketch", "strokes")
         finders = {
             "category": self.find_class,
             "document": self.find,
@@ -208,7 +209,7 @@ class Collection(ABC):
         }
         terms |= {name: find(terms[name]) for name, find in finders.items() if terms.get(name)}
         terms |= {
-            "examples": [*map(self.add_query_image, several(image)), *examples(figure)],
+            "examples": [*(self.add_query_image(one, is_sketch) for one in several(image)), *examples(figure)],
             "step": several(terms.get("step")),
             "like": examples(like),
             "unlike": examples(unlike),

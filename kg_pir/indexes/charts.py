@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pyoxigraph import NamedNode, Store
+from pyoxigraph import BlankNode, NamedNode, Store
 
 from kg_pir.descriptors.versions import Version
 from kg_pir.flowcharts.likeness import LENGTH, signature
 from kg_pir.graph.access import subjects_of, values_of
 from kg_pir.graph.recognitions import chart_of
-from kg_pir.graph.vocabulary import PIR
+from kg_pir.graph.vocabulary import DEFAULT, PIR
 from kg_pir.indexes.segments import Row
 from kg_pir.indexes.vectors import TAGGING, tags_of
 from kg_pir.model import Flowchart
@@ -20,14 +20,15 @@ PROPERTIES = (PIR.node, PIR.edge, PIR.shape, PIR.next, PIR.linkedTo, PIR["from"]
 
 
 def stored_chart(graph: Store, figure: Any) -> Flowchart:
-    terms = {figure.value: figure}
-
-    def values(subject: str, predicate: NamedNode) -> list[str]:
-        found = values_of(graph, terms[subject], predicate) if not hasattr(terms[subject], "datatype") else []
-        terms.update((term.value, term) for term in found if predicate in (PIR.node, PIR.edge))
-        return [term.value for term in found if hasattr(term, "value")]
-
-    return chart_of(figure.value, values)[1]
+    said: dict[tuple[str, NamedNode], list[str]] = {}
+    pieces: list[Any] = []
+    for link in (PIR.node, PIR.edge):
+        own = [term for term in values_of(graph, figure, link) if isinstance(term, NamedNode | BlankNode)]
+        said[figure.value, link], pieces = [term.value for term in own], pieces + own
+    for piece in pieces:
+        for _, predicate, value, _ in graph.quads_for_pattern(piece, None, None, DEFAULT):
+            said.setdefault((piece.value, predicate), []).append(getattr(value, "value", ""))
+    return chart_of(figure.value, lambda subject, predicate: said.get((subject, predicate), []))[1]
 
 
 def with_owners(graph: Store, subjects: Iterable[Any]) -> set[Any]:

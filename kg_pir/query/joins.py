@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
 from kg_pir.query.context import Context
-from kg_pir.query.tree import Element, Filter, Group, Nested, Table, Triple, bound_by, is_variable
+from kg_pir.query.tree import Element, Filter, Group, Nested, Select, Table, Triple, bound_by, is_variable
 
 # Solutions. Counting this far tells a selective pattern from one that is not.
 PROBE = 100
@@ -70,6 +70,16 @@ def _start(run: Sequence[Element], context: Context) -> Element:
     return min(anchors, key=lambda anchor: context.count([anchor], PROBE)) if len(anchors) > 1 else anchors[0]
 
 
+def _joined(part: Sequence[Element]) -> Group:
+    """What comes before a further table is a subquery, or Oxigraph would evaluate it again for each of its rows."""
+    group: Group = (part[0],)
+    for element in looked_up(part[1:]):
+        if isinstance(element, Table) and len(element.rows) > 1:
+            group = (Nested("", ((Select("SELECT", (), group, star=frozenset().union(*map(bound_by, group))),),)),)
+        group += (element,)
+    return group
+
+
 def _ordered(run: list[Element], bound: set[str], context: Context) -> Iterator[Element]:
     while run:
         part = (
@@ -82,7 +92,7 @@ def _ordered(run: list[Element], bound: set[str], context: Context) -> Iterator[
         else:
             start = _start(run, context)
             part = [start, *connected([element for element in run if element is not start], bound_by(start))]
-            yield Nested("", ((start, *looked_up(part[1:])),))
+            yield Nested("", (_joined(part),))
         run = [element for element in run if not any(element is done for done in part)]
 
 

@@ -1,5 +1,6 @@
 """PDF files: their pages as pictures, with the text layer and the bookmarks where there are any."""
 
+import atexit
 import contextlib
 import math
 import re
@@ -59,6 +60,9 @@ def _sections(document: pypdfium2.PdfDocument) -> list[tuple[int, bool | None]]:
 def _opened(path: Path, *state: int) -> tuple[pypdfium2.PdfDocument, list[tuple[int, bool | None]]]:
     """The same document for as long as `state` is the same."""
     return (document := pypdfium2.PdfDocument(path)), _sections(document)
+
+
+atexit.register(_opened.cache_clear)  # or pypdfium2 complains of a document left open
 
 
 def _words(page: pypdfium2.PdfPage, to_pixels: pypdfium2.PdfPosConv) -> list[Line]:
