@@ -18,10 +18,11 @@ from urllib.parse import urlencode
 import numpy as np
 
 from benchmarks.serving import PROLOGUE, ask, described, post, serving
-from kg_pir import Store, pictures
+from kg_pir import Store
 from kg_pir.descriptors.choice import Choice
 from kg_pir.descriptors.layouts import packed
 from kg_pir.graph.folder import Folder
+from kg_pir.ingestion import pictures
 from training.drawn import drawn
 
 THEMES, VOCABULARY, PICTURES, TRIES = 300, 30_000, 300, 15

@@ -27,9 +27,9 @@ import pyoxigraph as ox
 from PIL import Image, ImageDraw
 
 import kg_pir
-from kg_pir.checking import stale_indexes
 from kg_pir.graph import checksums, named_pictures, picture_files
 from kg_pir.graph.folder import Folder
+from kg_pir.keeping.checking import stale_indexes
 
 # The command line, with batches so small that a tiny ingest publishes several.
 INGEST = "import kg_pir.pipeline as p; p.BATCH_DOCUMENTS, p.BATCH_SECONDS = 2, 1e9; "

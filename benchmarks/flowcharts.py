@@ -22,8 +22,8 @@ from benchmarks.reading import compare
 from kg_pir.flowcharts.likeness import signature, similarity
 from kg_pir.flowcharts.measures import compared
 from kg_pir.flowcharts.pairing import best_pairs
+from kg_pir.ingestion.pictures import stored
 from kg_pir.model import Flowchart
-from kg_pir.pictures import stored
 from kg_pir.readers import pdf
 from kg_pir.recognisers.charts.reading import read_chart
 from kg_pir.sheets.drawing import read_drawing

@@ -18,13 +18,14 @@ import cv2
 import numpy as np
 
 from benchmarks.serving import PROLOGUE, ask, described, post, serving
-from kg_pir import Store, pictures
+from kg_pir import Store
 from kg_pir.descriptors.choice import Choice
 from kg_pir.descriptors.describe import describe
 from kg_pir.descriptors.dinov2 import onnx_file
 from kg_pir.descriptors.layouts import KEYPOINT
 from kg_pir.indexes.postings import Example, KeypointIndex
 from kg_pir.indexes.segments import Row
+from kg_pir.ingestion import pictures
 from kg_pir.query.likeness import VERIFIED
 from training.drawn import DRAWERS
 from training.drawn.pen import Pen

@@ -21,7 +21,7 @@ from kg_pir.descriptors.choice import Choice
 from kg_pir.descriptors.describe import describe
 from kg_pir.descriptors.dinov2 import onnx_file
 from kg_pir.descriptors.versions import VERSIONS
-from kg_pir.pictures import stored
+from kg_pir.ingestion.pictures import stored
 from kg_pir.readers import pdf
 from kg_pir.sheets.drawing import read_drawing
 from kg_pir.sheets.ink import Ink, on_white, turn

@@ -26,9 +26,9 @@ from kg_pir.descriptors.scaling import squared
 from kg_pir.descriptors.versions import AHDH, OF_SHAPE, OUTLINE, SILHOUETTE
 from kg_pir.indexes.segments import Row
 from kg_pir.indexes.strokes import StrokeIndex
+from kg_pir.ingestion.query_images import describe_sketch
 from kg_pir.query.likeness import BY_SHAPE
 from kg_pir.query.shapes import Shapes, likeness
-from kg_pir.query_images import describe_sketch
 from training.drawn.shapes import distorted, outlined, shape
 
 COPIES, QUERIES, HITS, CANVAS = 10, 40, 25, 512

@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from kg_pir import invitations
 from kg_pir.errors import (
     InputError,
     KgPirError,
@@ -15,30 +14,31 @@ from kg_pir.errors import (
     StoreError,
     UsageError,
 )
+from kg_pir.runtime import invitations
 
 if TYPE_CHECKING:
     from kg_pir.evaluation.charts import evaluate_flowcharts
     from kg_pir.evaluation.running import evaluate
     from kg_pir.graph.vocabulary import EXTENSIONS, PREFIXES
-    from kg_pir.operations import Generation, holdings, newest_generation, replica_token
     from kg_pir.query.functions import MEASURES
     from kg_pir.query.likeness import METHODS
     from kg_pir.query.parser import SEARCHES
     from kg_pir.query.request import RDF_FORMATS, RESULT_FORMATS
-    from kg_pir.remote_store import RemoteStore
     from kg_pir.report import Outcome
-    from kg_pir.store import KINDS, Store
+    from kg_pir.stores.local import KINDS, Store
+    from kg_pir.stores.operations import Generation, holdings, newest_generation, replica_token
+    from kg_pir.stores.remote import RemoteStore
     from kg_pir.tasks import read_task
 
 # Loaded on first use, so that `kg-pir --help` and the workers start at once.
 _HOMES = {
-    "Store": "store",
-    "RemoteStore": "remote_store",
+    "Store": "stores.local",
+    "RemoteStore": "stores.remote",
     "Outcome": "report",
     "evaluate": "evaluation.running",
     "evaluate_flowcharts": "evaluation.charts",
-    "KINDS": "store",
-    **dict.fromkeys(("Generation", "holdings", "newest_generation", "replica_token"), "operations"),
+    "KINDS": "stores.local",
+    **dict.fromkeys(("Generation", "holdings", "newest_generation", "replica_token"), "stores.operations"),
     "read_task": "tasks",
     "METHODS": "query.likeness",
     "EXTENSIONS": "graph.vocabulary",

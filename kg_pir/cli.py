@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from kg_pir.arguments import parser
+from kg_pir.commands.arguments import parser
 from kg_pir.errors import KgPirError
 
 
@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logging.getLogger("distributed.client").disabled = not os.environ.get("KG_PIR_DEBUG")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
-        from kg_pir.commands import run
+        from kg_pir.commands.running import run
 
         return run(options)
     except KgPirError as error:

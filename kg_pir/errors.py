@@ -1,5 +1,8 @@
 """Every failure that a user should see as a message, with its exit status and HTTP status."""
 
+# The exit status of a command that is done, but has refused some of its inputs.
+SOME_REFUSED = 3
+
 
 class KgPirError(Exception):
     """The base of all errors. The message names the cause and, where there is one, the remedy."""

@@ -7,20 +7,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from kg_pir import extraction
-from kg_pir.crew import Crew, LocalCrew, Pending
 from kg_pir.descriptors.choice import Choice, kept_names
 from kg_pir.errors import ClusterError, InputError, KgPirError, LimitError, WorkerError
 from kg_pir.graph.folder import Folder
 from kg_pir.graph.steps import release
-from kg_pir.merging import stem_of
+from kg_pir.ingestion import extraction
+from kg_pir.ingestion.crew import Crew, LocalCrew, Pending
+from kg_pir.ingestion.remote_files import FetchingWalk, Remote, located, weight_of
 from kg_pir.model import Delivery, Document, Picture
-from kg_pir.processes import Limits, Worker
+from kg_pir.publications.merging import stem_of
 from kg_pir.readers import fulltext, markup, register
 from kg_pir.readers.inputs import Input
 from kg_pir.recognisers.recognition import warn_if_lacking
-from kg_pir.remote_files import FetchingWalk, Remote, located, weight_of
 from kg_pir.report import Outcome
+from kg_pir.runtime.processes import Limits, Worker
 from kg_pir.settings import MEGABYTE, Settings
 
 # A batch is filed when it is this old, in seconds, or holds this many documents.
@@ -60,7 +60,7 @@ class _Step:
 def _crew(settings: Settings, jobs: int, cluster: str | None) -> Crew:
     if cluster is None:
         return LocalCrew(settings, jobs)
-    from kg_pir.cluster import ClusterCrew  # Dask is an extra
+    from kg_pir.ingestion.cluster import ClusterCrew  # Dask is an extra
 
     return ClusterCrew(settings, cluster)
 

@@ -9,8 +9,8 @@ import kg_pir
 from benchmarks.crashes import Bench
 from kg_pir.graph import named_pictures, picture_files
 from kg_pir.graph.folder import Folder
-from kg_pir.processes import Worker
-from kg_pir.writer import Writer
+from kg_pir.runtime.processes import Worker
+from kg_pir.writing.writer import Writer
 
 VALVES = 'SELECT ?f { ?f text:query (pir:caption "valve") } ORDER BY ?f'
 
@@ -48,14 +48,14 @@ class InProcess:
 @pytest.fixture
 def quick(monkeypatch):
     """No process is started to write, or to read pages."""
-    monkeypatch.setattr("kg_pir.store.find_writer", InProcess)
-    for module in ("pipeline", "processes"):
+    monkeypatch.setattr("kg_pir.stores.local.find_writer", InProcess)
+    for module in ("pipeline", "runtime.processes"):
         monkeypatch.setattr(f"kg_pir.{module}.Worker", Direct)
 
 
 class Direct(Worker):
     def call(self, limits, function, *arguments):
-        if function.__module__ in ("kg_pir.extraction", "kg_pir.readers.fulltext", "test_durability"):
+        if function.__module__ in ("kg_pir.ingestion.extraction", "kg_pir.readers.fulltext", "test_durability"):
             return function(*arguments)
         return super().call(limits, function, *arguments)
 

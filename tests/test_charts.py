@@ -14,8 +14,8 @@ from kg_pir.errors import InputError, UsageError
 from kg_pir.flowcharts.formats import FORMATS, read_clef_ip, written
 from kg_pir.flowcharts.likeness import LENGTH, signature, similarity
 from kg_pir.flowcharts.measures import compared
+from kg_pir.ingestion.pictures import stored
 from kg_pir.model import Edge, Flowchart, Node
-from kg_pir.pictures import stored
 from kg_pir.recognisers.charts import writing
 from kg_pir.recognisers.charts.reading import read_chart
 from training.drawn import drawn

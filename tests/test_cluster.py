@@ -15,11 +15,11 @@ from PIL import Image
 
 import kg_pir
 from benchmarks.crashes import have_ended, statements, write_patent
-from kg_pir import cluster_worker
-from kg_pir.cluster import ClusterCrew
 from kg_pir.errors import ClusterError
+from kg_pir.ingestion import cluster_worker
+from kg_pir.ingestion.cluster import ClusterCrew
+from kg_pir.ingestion.remote_files import FetchingWalk, located
 from kg_pir.readers.register import images_digest
-from kg_pir.remote_files import FetchingWalk, located
 from kg_pir.settings import Settings
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -105,7 +105,7 @@ def test_a_worker_that_would_give_another_graph_refuses(cluster, monkeypatch):
 
 
 def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
-    monkeypatch.setattr("kg_pir.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("kg_pir.ingestion.cluster.CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(ClusterError, match="cannot be reached"):
@@ -114,9 +114,9 @@ def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
 
 def test_without_dask_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    monkeypatch.delitem(sys.modules, "kg_pir.cluster")
+    monkeypatch.delitem(sys.modules, "kg_pir.ingestion.cluster")
     with pytest.raises(kg_pir.UsageError, match="--extra cluster"):
-        __import__("kg_pir.cluster")
+        __import__("kg_pir.ingestion.cluster")
 
 
 def test_urls_give_the_inputs_that_paths_give(tmp_path):

@@ -8,11 +8,11 @@ from conftest import cli
 from fixtures import grant, write
 
 import kg_pir
-from kg_pir.correcting import corrected
 from kg_pir.graph import ontology
 from kg_pir.graph.extension_files import triples_of
-from kg_pir.merging import PlacedFigure, PlacedSheet
 from kg_pir.model import Box, Correction, Figure, Sheet
+from kg_pir.publications.correcting import corrected
+from kg_pir.publications.merging import PlacedFigure, PlacedSheet
 
 LENS = b':Lens rdfs:subClassOf pir:SectionalView ; rdfs:label "Linsenschnitt"@de ; pir:cue "lens"@en .'
 EVERYTHING = "SELECT * { ?s ?p ?o FILTER(?p != owl:sameAs) } ORDER BY ?s ?p ?o"

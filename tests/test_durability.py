@@ -19,14 +19,16 @@ from small_stores import VALVES, InProcess, largest, named, pictures, spoil
 
 import kg_pir
 from benchmarks.crashes import have_ended, statements, write_patent
-from kg_pir import backups, extraction, pipeline
+from kg_pir import pipeline
 from kg_pir.descriptors import dinov2
 from kg_pir.errors import WorkerError
 from kg_pir.graph import picture_files
 from kg_pir.graph.folder import Folder
-from kg_pir.processes import Limits, Worker
-from kg_pir.scratch import Scratch, sweep_scratch
-from kg_pir.writer import Writer
+from kg_pir.ingestion import extraction
+from kg_pir.keeping import backups
+from kg_pir.runtime.processes import Limits, Worker
+from kg_pir.runtime.scratch import Scratch, sweep_scratch
+from kg_pir.writing.writer import Writer
 
 pytest_plugins = ["small_stores"]
 
@@ -122,7 +124,7 @@ def test_a_stopped_worker_takes_its_children(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a worker needs its interpreter to notice")
 def test_a_worker_stuck_in_native_code_ends_with_its_parent():
-    program = """import os, re; from kg_pir.processes import Worker
+    program = """import os, re; from kg_pir.runtime.processes import Worker
 print((worker := Worker()).call(None, os.getpid), flush=True); worker.call(None, re.match, "(a*)*b", "a" * 99)"""
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:
         worker = psutil.Process(int(parent.stdout.readline()))
@@ -192,7 +194,7 @@ def test_a_removal_spares_the_picture_that_an_ingest_has_just_read(quick, small,
 
     twin = shutil.copy(bench.start.parent / "old" / "US99000001B2-1.png", tmp_path / "US99000009B2-1.png")
     with pytest.MonkeyPatch.context() as patch:  # the writers of one server take turns
-        patch.setattr("kg_pir.writer.recover", lambda folder: None)
+        patch.setattr("kg_pir.writing.writer.recover", lambda folder: None)
         small.ingest(twin, progress=remove_once)
     assert len(pictures(small)) == 4 and pictures(small) == named(small)
 

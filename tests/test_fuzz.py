@@ -20,14 +20,15 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 from test_planner import PROLOGUE, WORDS, Graph
 
-from kg_pir import MEASURES, PREFIXES, InputError, QueryError, labels
+from kg_pir import MEASURES, PREFIXES, InputError, QueryError
 from kg_pir.captions.description import describe_drawings
 from kg_pir.captions.part_names import find_part_names
 from kg_pir.captions.references import find_references
-from kg_pir.classification import find_codes, lineage, nice_classes, vienna_codes
-from kg_pir.dates import parse_date
 from kg_pir.model import Document, Source
-from kg_pir.numbers import application_number, natural_order, number_in_name, parse_number
+from kg_pir.notation import labels
+from kg_pir.notation.codes import find_codes, lineage, nice_classes, vienna_codes
+from kg_pir.notation.dates import parse_date
+from kg_pir.notation.numbers import application_number, natural_order, number_in_name, parse_number
 from kg_pir.query.tokens import tokenise
 from kg_pir.readers import fulltext
 from kg_pir.readers.register import read_register

@@ -17,7 +17,7 @@ from kg_pir.evaluation.judgements import read_judgements
 from kg_pir.indexes.keys import keys_of
 from kg_pir.indexes.postings import Example, KeypointIndex
 from kg_pir.indexes.segments import Row
-from kg_pir.pictures import stored
+from kg_pir.ingestion.pictures import stored
 from training.drawn import DRAWERS, drawn
 
 # Far from the seeds that the classifier was fitted on.

@@ -16,7 +16,7 @@ from kg_pir.indexes.aligning import distances
 from kg_pir.indexes.keys import keys_of
 from kg_pir.indexes.segments import Row
 from kg_pir.indexes.strokes import StrokeIndex
-from kg_pir.pictures import stored
+from kg_pir.ingestion.pictures import stored
 from training import silhouettes
 from training.drawn import drawn, marks, shapes
 

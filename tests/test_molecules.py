@@ -16,8 +16,8 @@ from rdkit import Chem
 from rdkit.Chem.Draw import rdMolDraw2D
 
 from kg_pir.errors import InputError
+from kg_pir.ingestion.pictures import stored
 from kg_pir.model import Box
-from kg_pir.pictures import stored
 from kg_pir.recognisers.molecules import availability, osra, reading
 from kg_pir.recognisers.molecules.diagram import Bond, Diagram, Node, assemble
 from kg_pir.recognisers.molecules.molfile import read_molfile

@@ -19,7 +19,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from kg_pir import RefusedError, RemoteStore, Store
 from kg_pir.graph.folder import Folder
-from kg_pir.processes import Worker
+from kg_pir.runtime.processes import Worker
 
 WRITER = "http://writer.example:8000"
 SEARCH = 'SELECT ?s { ?s text:query "zeppelin" } ORDER BY ?s'

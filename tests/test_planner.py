@@ -9,6 +9,7 @@ import pytest
 from fixtures import ahdh
 
 from kg_pir import PREFIXES, QueryError
+from kg_pir.asking.results import values_of
 from kg_pir.descriptors.versions import AHDH
 from kg_pir.indexes import matrices, segments
 from kg_pir.indexes.keys import keys_of
@@ -19,7 +20,6 @@ from kg_pir.query.execution import answer
 from kg_pir.query.images import QueryImages
 from kg_pir.query.request import Request
 from kg_pir.query.updates import apply_update
-from kg_pir.results import values_of
 
 COUNT = 300
 WORDS = ["lens", "gear", "valve", "spring", "shaft"]

@@ -3,11 +3,11 @@ import random
 import pytest
 from fixtures import grant
 
-from kg_pir.classification import find_codes, lineage
-from kg_pir.dates import parse_date
 from kg_pir.errors import InputError
 from kg_pir.model import Box, Date, Line, Priority, Source, Text
-from kg_pir.numbers import application_number, number_in_name, parse_number
+from kg_pir.notation.codes import find_codes, lineage
+from kg_pir.notation.dates import parse_date
+from kg_pir.notation.numbers import application_number, number_in_name, parse_number
 from kg_pir.readers import markup
 from kg_pir.readers.front_page import find_number, read_front_page
 from kg_pir.readers.fulltext import read_block

@@ -15,8 +15,8 @@ from reportlab.pdfgen.canvas import Canvas
 
 import kg_pir
 from benchmarks.molecules import library
+from kg_pir.asking.results import values_of
 from kg_pir.flowcharts.formats import read_clef_ip
-from kg_pir.results import values_of
 
 FOCUSING, PUMPING = "US99000001B2:3", "US99000003B2:4"
 PARACETAMOL, NICOTINE = "CC(=O)Nc1ccc(O)cc1", "CN1CCCC1c1cccnc1"

@@ -13,7 +13,7 @@ import numpy as np
 from kg_pir import Store
 from kg_pir.descriptors import embedding, keypoints, pen
 from kg_pir.descriptors.scaling import fitted
-from kg_pir.pictures import stored
+from kg_pir.ingestion.pictures import stored
 from training.drawn import DRAWERS, drawn
 
 FIGURES = """SELECT * {

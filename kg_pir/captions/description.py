@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from kg_pir import labels
 from kg_pir.captions.dependencies import DependencyParser
 from kg_pir.captions.extraction import find_captions
 from kg_pir.captions.parsing import parse_caption
 from kg_pir.captions.part_names import find_part_names
 from kg_pir.captions.references import find_references
 from kg_pir.model import Caption, Description, Document
+from kg_pir.notation import labels
 
 _SAME_SUBJECT = re.compile(r"thereof|the same|\bsame\b|davon|derselben|desselben|celui-ci|celle-ci", re.IGNORECASE)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kg_pir import labels
+from kg_pir.notation import labels
 
 _WORD = (
     r"(?<![A-Za-z])(?i:F\s?[I1l]\s?G(?:ur(?:en|es|e)?|s)?|Abb(?:ildung(?:en)?)?)\s?[.,]?|[图図圖]|"

@@ -7,12 +7,12 @@ from argparse import Namespace
 from importlib.resources import files
 from pathlib import Path
 
-from kg_pir import printing
+from kg_pir.asking.search import Search
+from kg_pir.commands import printing
 from kg_pir.query.request import RDF_FORMATS, RESULT_FORMATS, Answer, check_length
 from kg_pir.readers.encoding import decoded
-from kg_pir.search import Search
 from kg_pir.settings import MEGABYTE
-from kg_pir.store import Store
+from kg_pir.stores.local import Store
 
 
 def _statement(name: str, store: Store) -> str:
@@ -31,7 +31,7 @@ def _ask(store: Store, sparql: str, options: Namespace) -> int:
         {"json": "jsonld", "xml": "rdfxml"}.get(chosen, chosen) if options.format else "turtle"
     )
     if getattr(options, "endpoint", None):
-        from kg_pir.remote import ask_endpoint
+        from kg_pir.asking.endpoints import ask_endpoint
 
         accepted = list(filter(None, [result_type, graph_type]))
         answer = ask_endpoint(options.endpoint, sparql, accepted, os.environ.get("KG_PIR_TOKEN"), options.explain)

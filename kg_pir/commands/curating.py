@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from kg_pir import printing
+from kg_pir.asking.naming import local_name
+from kg_pir.commands import printing
 from kg_pir.errors import InputError, UsageError
-from kg_pir.naming import local_name
 from kg_pir.report import counted
-from kg_pir.store import Store
+from kg_pir.stores.local import Store
 
 
 def _short(store: Store, iri: str | None) -> str:

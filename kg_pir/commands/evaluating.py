@@ -5,12 +5,12 @@ from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
 
-from kg_pir import printing
+from kg_pir.commands import printing
 from kg_pir.errors import UsageError
 from kg_pir.evaluation import output, running
 from kg_pir.evaluation.charts import evaluate_flowcharts
 from kg_pir.evaluation.measures import by_tenths
-from kg_pir.store import Store
+from kg_pir.stores.local import Store
 
 
 def check_plot(file: Path | None) -> None:

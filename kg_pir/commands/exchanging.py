@@ -3,12 +3,11 @@
 import sys
 from argparse import Namespace
 
-from kg_pir import printing
-from kg_pir.commands import SOME_REFUSED
-from kg_pir.errors import InputError, UsageError
+from kg_pir.commands import printing
+from kg_pir.errors import SOME_REFUSED, InputError, UsageError
 from kg_pir.query.request import RDF_FORMATS
 from kg_pir.report import counted
-from kg_pir.store import Store
+from kg_pir.stores.local import Store
 
 
 def load(store: Store, options: Namespace) -> int:

@@ -3,9 +3,9 @@
 import sys
 from argparse import Namespace
 
-from kg_pir.commands import SOME_REFUSED
+from kg_pir.errors import SOME_REFUSED
 from kg_pir.report import Checkup
-from kg_pir.store import Store
+from kg_pir.stores.local import Store
 
 
 def _told(report: Checkup) -> bool:

@@ -5,12 +5,12 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from kg_pir import printing
+from kg_pir.commands import printing
 from kg_pir.commands.evaluating import check_plot
 from kg_pir.errors import UsageError
 from kg_pir.evaluation.output import run_lines
 from kg_pir.readers.encoding import decoded
-from kg_pir.store import Store
+from kg_pir.stores.local import Store
 
 
 def _topic(store: Store, options: Namespace) -> str:

@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from kg_pir import printing
-from kg_pir.commands import SOME_REFUSED
+from kg_pir.commands import printing
+from kg_pir.errors import SOME_REFUSED
 from kg_pir.report import counted
-from kg_pir.store import Store
+from kg_pir.stores.local import Store
 
 
 def _ingest_paths(store: Store, paths: Iterable[Path | str], **options: Any) -> int:
@@ -67,7 +67,7 @@ def demo(store: Store, options: Namespace) -> int:
 
 
 def inspect(store: Store, options: Namespace) -> int:
-    from kg_pir.inspection import inspect
+    from kg_pir.ingestion.inspection import inspect
 
     for line in inspect(options.file, options.out or Path(f"{options.file.stem}-inspected"), store.settings):
         print(line)

@@ -10,7 +10,7 @@ import numpy as np
 
 from kg_pir.descriptors.versions import EMBEDDING
 from kg_pir.errors import ModelError
-from kg_pir.models import ModelFile, fetched, verified
+from kg_pir.runtime.pretrained import ModelFile, fetched, verified
 
 WEIGHTS = ModelFile(
     "facebook/dinov2-small", "model.safetensors", "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"

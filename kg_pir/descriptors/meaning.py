@@ -14,7 +14,7 @@ from kg_pir.descriptors.layouts import packed
 from kg_pir.descriptors.versions import MEANING
 from kg_pir.errors import ModelError
 from kg_pir.model import Text
-from kg_pir.models import ModelFile, fetched, patience, verified
+from kg_pir.runtime.pretrained import ModelFile, fetched, patience, verified
 from kg_pir.settings import Settings
 
 REPOSITORY, TOKENS = str(MEANING.parameters["model"]), int(MEANING.parameters["tokens"])

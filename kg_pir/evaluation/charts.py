@@ -3,16 +3,16 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from kg_pir import records
-from kg_pir.collection import Collection, Location, Progress, content_of, unseen
+from kg_pir.asking import records
+from kg_pir.asking.records import Record
 from kg_pir.errors import InputError
 from kg_pir.evaluation.items import FIGURE, Items
 from kg_pir.flowcharts.formats import read_clef_ip
 from kg_pir.flowcharts.measures import compared
 from kg_pir.model import Flowchart
-from kg_pir.numbers import natural_order
+from kg_pir.notation.numbers import natural_order
 from kg_pir.readers.encoding import decoded
-from kg_pir.records import Record
+from kg_pir.stores.collection import Collection, Location, Progress, content_of, unseen
 
 
 def _chart_files(path: Path) -> dict[str, Path]:

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from kg_pir.collection import Collection
 from kg_pir.errors import InputError, NotFoundError, UsageError
+from kg_pir.stores.collection import Collection
 
 # What is ranked, from the finest: the variable that names it in a hit's row.
 FIGURE, FILE, DOCUMENT = "figure", "file", "document"

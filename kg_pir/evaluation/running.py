@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 from pyoxigraph import Literal
 
-from kg_pir.collection import Collection, Location, Progress, content_of, unseen
+from kg_pir.asking.naming import local_name
+from kg_pir.asking.records import listed
 from kg_pir.errors import QueryError, UsageError
 from kg_pir.evaluation import measures
 from kg_pir.evaluation.items import DOCUMENT, FIGURE, Items, key_of
 from kg_pir.evaluation.judgements import read_run
 from kg_pir.evaluation.measures import Point, Ranked
 from kg_pir.evaluation.topics import Test, Topic, test_of
-from kg_pir.naming import local_name
-from kg_pir.records import listed
 from kg_pir.settings import cores
+from kg_pir.stores.collection import Collection, Location, Progress, content_of, unseen
 
 METHODS = ("fused", "embedding", "part", "ahdh", "eoac")
 PRIOR_ART = "priorart"

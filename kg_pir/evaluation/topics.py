@@ -5,11 +5,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from kg_pir.collection import Collection, content_of
+from kg_pir.asking.naming import local_name
 from kg_pir.errors import InputError
 from kg_pir.evaluation.items import DOCUMENT, Item, Items
 from kg_pir.evaluation.judgements import read_judgements
-from kg_pir.naming import local_name
+from kg_pir.stores.collection import Collection, content_of
 
 CITATIONS = """SELECT * { ?citing pir:cites ?name LATERAL { ?name owl:sameAs? ?cited . ?cited a pir:Document }
     FILTER(?citing != ?cited && NOT EXISTS { ?citing pir:family ?family . ?cited pir:family ?family }) }"""

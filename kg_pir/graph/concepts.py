@@ -8,7 +8,7 @@ from pyoxigraph import Literal, Quad, Store
 
 from kg_pir.graph.access import add_all, remove_all, select, set_values, subjects_of, values_of
 from kg_pir.graph.vocabulary import DEFAULT, PIR
-from kg_pir.words import form_of, stems
+from kg_pir.notation.words import form_of, stems
 
 LABELS = """SELECT * { ?concept a skos:Concept ; skos:prefLabel|skos:altLabel|skos:hiddenLabel ?label
     FILTER(isLiteral(?label)) }"""

@@ -16,8 +16,8 @@ from kg_pir.graph.statements import Statements
 from kg_pir.graph.steps import record_step, release
 from kg_pir.graph.terms import alias, image_node, json_literal, minted
 from kg_pir.graph.vocabulary import DEFAULT, PIR, PROVENANCE
-from kg_pir.merging import Publication, publications, stem_of
 from kg_pir.model import Description, Document
+from kg_pir.publications.merging import Publication, publications, stem_of
 
 
 def _replaces(new: Document, old: Document) -> bool:

@@ -14,7 +14,7 @@ import msgspec
 
 from kg_pir.errors import StoreError
 from kg_pir.model import Picture
-from kg_pir.scratch import Scratch
+from kg_pir.runtime.scratch import Scratch
 
 FORMAT = 1
 # Locks and logs, which are no part of what a generation holds.

@@ -17,7 +17,7 @@ import msgspec
 
 from kg_pir.graph.folder import Folder, sync, write_whole
 from kg_pir.model import Picture
-from kg_pir.scratch import PREFIX, Scratch
+from kg_pir.runtime.scratch import PREFIX, Scratch
 
 JOURNAL = "pending.json"
 

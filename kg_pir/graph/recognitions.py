@@ -8,7 +8,7 @@ from pyoxigraph import Literal, NamedNode, Quad
 from kg_pir.graph.terms import decimal_literal, region_literal
 from kg_pir.graph.vocabulary import PIR, RDF
 from kg_pir.model import Box, Edge, Flowchart, Molecule, Node, Recognition, Stroke
-from kg_pir.numbers import natural_order
+from kg_pir.notation.numbers import natural_order
 
 # The properties that lead from a figure to what was recognised in it.
 PIECES = (PIR.node, PIR.edge, PIR.molecule, PIR.stroke)

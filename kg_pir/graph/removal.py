@@ -8,7 +8,7 @@ from kg_pir.graph import corrections, named_pictures
 from kg_pir.graph.access import belongings, held, remove_all, subjects_of, values_of
 from kg_pir.graph.filing import Filing
 from kg_pir.graph.vocabulary import CORRECTIONS, DEFAULT, OWL, PIR, PROVENANCE, RDF, RDFS
-from kg_pir.merging import publications
+from kg_pir.publications.merging import publications
 
 _SHARED = (PIR.applicant, PIR.inventor, PIR.application, PIR.priority, PIR.family, PIR.cites)
 

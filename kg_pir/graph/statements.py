@@ -10,16 +10,23 @@ from pathlib import PurePath
 
 from pyoxigraph import Literal, NamedNode, Quad
 
-from kg_pir import labels
 from kg_pir.captions.extraction import statement_of
 from kg_pir.captions.parsing import parse_caption
-from kg_pir.classification import SCHEMES, places_above
-from kg_pir.correcting import corrected
 from kg_pir.graph.recognitions import statements_of
 from kg_pir.graph.terms import classification_node, decimal_literal, image_node, minted, region_literal
 from kg_pir.graph.vocabulary import DCTERMS, OWL, PIR, RDF, RDFS, SKOS, XSD
-from kg_pir.merging import PlacedFigure, PlacedSheet, Publication, described_labels, placed_figures, placed_sheets
 from kg_pir.model import Caption, Correction, Description, Role
+from kg_pir.notation import labels
+from kg_pir.notation.codes import SCHEMES, places_above
+from kg_pir.publications.correcting import corrected
+from kg_pir.publications.merging import (
+    PlacedFigure,
+    PlacedSheet,
+    Publication,
+    described_labels,
+    placed_figures,
+    placed_sheets,
+)
 
 EPO = "http://data.epo.org/linked-data/"
 

@@ -13,6 +13,13 @@ from kg_pir.graph.vocabulary import OWL, PIR, PROVENANCE, RDF, RDFS, XSD
 from kg_pir.model import Box
 
 
+def iri(value: str) -> NamedNode:
+    try:
+        return NamedNode(value)
+    except ValueError:
+        raise UsageError(f"{value!r} is not an IRI") from None
+
+
 def minted(base: str, *steps: str) -> NamedNode:
     return NamedNode(base + "/".join(quote(step, safe="") for step in steps))
 

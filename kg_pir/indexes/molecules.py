@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from kg_pir import chemistry
 from kg_pir.descriptors.versions import Version
 from kg_pir.indexes.keys import Listed
 from kg_pir.indexes.segments import NO_ROWS, Index, Row, Segment
+from kg_pir.notation import chemistry
 
 WORDS = chemistry.BITS // 64
 FINGERPRINTS = Version("smiles", "fingerprints-v1", "Fingerprints of a molecule", 2 * 8 * WORDS, {})

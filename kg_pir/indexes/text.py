@@ -13,7 +13,7 @@ from tantivy import Occur, Query
 from kg_pir.graph.vocabulary import DCTERMS, PIR, RDFS, SKOS
 from kg_pir.indexes.keys import Hits, keys_of
 from kg_pir.indexes.segments import opening
-from kg_pir.words import OTHER, STEMMERS, WHOLE, analyser, form_of, prepared
+from kg_pir.notation.words import OTHER, STEMMERS, WHOLE, analyser, form_of, prepared
 
 # The searchable properties, and the name of each in the index.
 PROPERTIES = {

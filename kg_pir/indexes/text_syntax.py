@@ -8,7 +8,7 @@ from tantivy import Occur, Query
 
 from kg_pir.errors import QueryError
 from kg_pir.indexes.text import schema
-from kg_pir.words import WHOLE, analyser, prepared
+from kg_pir.notation.words import WHOLE, analyser, prepared
 
 _TOKEN = re.compile(
     r"""\s*(?:(?P<bracket>[()])|(?P<operator>(?:AND|OR|NOT)(?![^\s("])|&&|\|\||[-+!](?=\S))"""

@@ -12,8 +12,8 @@ from kg_pir.graph.vocabulary import PIR
 from kg_pir.indexes.dossiers import place_of
 from kg_pir.indexes.view import View
 from kg_pir.model import Text, Topic
+from kg_pir.notation.words import content_stems, form_of, spellings
 from kg_pir.priorart import drawings, terms
-from kg_pir.words import content_stems, form_of, spellings
 
 SHOWN_TERMS, SHOWN_PAIRS = 10, 3
 # The likeness from which a pair of figures is worth showing.

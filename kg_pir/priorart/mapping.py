@@ -16,10 +16,10 @@ from kg_pir.graph.meanings import texts_of
 from kg_pir.graph.vocabulary import PIR
 from kg_pir.indexes.view import View
 from kg_pir.model import Topic
+from kg_pir.notation.words import form_of, spellings
 from kg_pir.priorart import terms
 from kg_pir.priorart.evidence import first_picture
 from kg_pir.priorart.ranking import summary_terms
-from kg_pir.words import form_of, spellings
 
 LETTERS = {"both": "TA", "titles": "T", "abstracts": "A"}
 # The components in which documents are clustered.

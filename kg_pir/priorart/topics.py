@@ -7,7 +7,6 @@ from typing import Any
 
 from pyoxigraph import NamedNode, Store
 
-from kg_pir.classification import lineage
 from kg_pir.descriptors.versions import MEANING, VERSIONS
 from kg_pir.errors import QueryError
 from kg_pir.graph.access import resolved, subjects_of, values_of
@@ -16,8 +15,9 @@ from kg_pir.graph.terms import bytes_of, classification_node, minted
 from kg_pir.graph.vocabulary import PIR, RDF
 from kg_pir.indexes.dossiers import day_of, place_of
 from kg_pir.model import Document, Text, Topic
+from kg_pir.notation.codes import lineage
+from kg_pir.notation.words import content_stems, form_of
 from kg_pir.query.images import QueryImages
-from kg_pir.words import content_stems, form_of
 
 # The fields that are searched, and the letters that stand for them in a term's name, as in A_en_valve.
 FIELDS = {"title": "T", "abstract": "A", "claims": "C"}

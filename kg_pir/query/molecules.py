@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from pyoxigraph import Literal, NamedNode, Store
 
-from kg_pir import chemistry
 from kg_pir.descriptors.versions import Version
 from kg_pir.errors import QueryError
 from kg_pir.graph.access import resolved, subjects_of, values_of
 from kg_pir.graph.vocabulary import PIR, short
 from kg_pir.indexes.keys import Listed
 from kg_pir.indexes.molecules import FINGERPRINTS, MoleculeIndex
+from kg_pir.notation import chemistry
 
 
 def _smiles(graph: Store, term: Any) -> list[str]:

@@ -13,9 +13,9 @@ from kg_pir.graph.vocabulary import RDF, XSD, short
 from kg_pir.indexes.keys import Ranking, keys_of
 from kg_pir.indexes.text import PROPERTIES, Matches
 from kg_pir.indexes.text_syntax import parse_text_search
+from kg_pir.notation.words import OTHER, STEMMERS, form_of
 from kg_pir.query.context import Context
 from kg_pir.query.tree import Search, Table, Triple, is_variable
-from kg_pir.words import OTHER, STEMMERS, form_of
 
 
 def double(value: float) -> str:

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import dropwhile, takewhile
 
-from kg_pir.classification import find_codes, find_locarno
-from kg_pir.dates import find_dates, parse_date
 from kg_pir.model import Date, Document, Line, Number, Priority, Source, Text
-from kg_pir.numbers import application_number, parse_number, priority
+from kg_pir.notation.codes import find_codes, find_locarno
+from kg_pir.notation.dates import find_dates, parse_date
+from kg_pir.notation.numbers import application_number, parse_number, priority
 from kg_pir.readers.layout import unique
 from kg_pir.readers.running_text import joined, language_of
 

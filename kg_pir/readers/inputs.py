@@ -12,7 +12,7 @@ from pathlib import Path
 
 from kg_pir.errors import InputError
 from kg_pir.model import Document, Number
-from kg_pir.numbers import natural_order, number_in_name
+from kg_pir.notation.numbers import natural_order, number_in_name
 from kg_pir.readers import fulltext, tables
 from kg_pir.readers.archives import Room, unpack
 from kg_pir.readers.encoding import decoded, is_svg

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 
 from lxml import etree
 
-from kg_pir.classification import find_codes, find_locarno
-from kg_pir.dates import parse_date
 from kg_pir.errors import InputError
 from kg_pir.model import Document, Number, Source, Text
-from kg_pir.numbers import application_number, parse_number, priority
+from kg_pir.notation.codes import find_codes, find_locarno
+from kg_pir.notation.dates import parse_date
+from kg_pir.notation.numbers import application_number, parse_number, priority
 from kg_pir.readers.markup import Element, paragraphs, text_of, tidy
 
 T = TypeVar("T")

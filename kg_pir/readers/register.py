@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from kg_pir.classification import nice_classes, vienna_codes
-from kg_pir.dates import parse_date
 from kg_pir.errors import InputError
 from kg_pir.model import Date, Document, Source, Text
+from kg_pir.notation.codes import nice_classes, vienna_codes
+from kg_pir.notation.dates import parse_date
 from kg_pir.readers.inputs import IMAGE_SUFFIXES, hash_of
 from kg_pir.readers.tables import sheets_of
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kg_pir import labels
 from kg_pir.model import Figure
+from kg_pir.notation import labels
 
 # A label read with this confidence stands, if the text knows it; with the second, even if the text does not.
 LIKELY, CERTAIN = 0.7, 0.93

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from kg_pir import labels
+from kg_pir.notation import labels
 
 _WORD = re.compile(r"f\W?i\W?g(?:ur[ae]?|ura)?s?|abb(?:ildung)?|[图図圖]|도\s*면?|фиг", re.IGNORECASE)
 _NUMBER = re.compile(

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
+from kg_pir.ingestion.pictures import stored
 from kg_pir.model import Box, Edge, Flowchart, Node
-from kg_pir.pictures import stored
 from training.drawn.pen import Pen, Point, font_of
 from training.drawn.procedures import procedure
 

@@ -10,7 +10,7 @@ from matplotlib.ft2font import FT2Font
 from PIL import Image, ImageDraw, ImageFont
 
 from kg_pir.descriptors.scaling import squared
-from kg_pir.pictures import stored
+from kg_pir.ingestion.pictures import stored
 from training.drawn.marks import SIDE, design, printed
 
 FACE = str(files("matplotlib") / "mpl-data/fonts/ttf/DejaVuSans.ttf")

@@ -1,0 +1,1 @@
+"""What users ask, as SPARQL, and the answers as plain values."""

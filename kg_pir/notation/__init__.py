@@ -1,0 +1,1 @@
+"""How patents write things: numbers, dates, codes, figure labels, words and molecules."""

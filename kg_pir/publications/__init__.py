@@ -1,0 +1,1 @@
+"""All the readings of one publication, merged and corrected."""

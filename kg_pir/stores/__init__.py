@@ -1,0 +1,1 @@
+"""The Python interface: a store in a folder, and one on a server."""
