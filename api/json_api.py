@@ -11,36 +11,13 @@ import msgspec
 from flask import Blueprint, Response, request, send_file
 from werkzeug.exceptions import BadRequest
 
-from kg_pir import METHODS, PREFIXES, RDF_FORMATS, Store, read_task
+from kg_pir import METHODS, PREFIXES, RDF_FORMATS, SEARCH_TERMS, Store, read_task
 
 from .access import Access
 from .jobs import saved
 from .replies import flag, json_reply, number, required
 
-# The terms of a search that a request may give. `image` is not one, since it names a file of this machine.
-_REPEATED = ("figure", "like", "unlike", "step")
-_TERMS = (
-    *_REPEATED,
-    "region",
-    "method",
-    "own_document",
-    "text",
-    "part",
-    "concept",
-    "category",
-    "document",
-    "applicant",
-    "substructure",
-    "molecule",
-    "ipc",
-    "nice",
-    "vienna",
-    "filed_after",
-    "filed_before",
-    "after",
-    "before",
-    "limit",
-)
+_REPEATED = ("figure", "like", "unlike", "step", "narrow")
 
 
 class _Correction(msgspec.Struct, forbid_unknown_fields=True):
@@ -50,12 +27,12 @@ class _Correction(msgspec.Struct, forbid_unknown_fields=True):
     author: str | None = None
 
 
-def _terms(known: Sequence[str] = _TERMS) -> dict[str, Any]:
+def _terms(known: Sequence[str] = SEARCH_TERMS) -> dict[str, Any]:
     """From the query string, or from a form, which keeps them out of a proxy's log."""
     for unknown in set(request.values) - set(known):
         raise BadRequest(f"a search has no term {unknown!r}; there are {', '.join(known)}")
     given = {name: [value.strip() for value in values if value.strip()] for name, values in request.values.lists()}
-    return {name: values if name in (*_REPEATED, "narrow") else values[-1] for name, values in given.items() if values}
+    return {name: values if name in _REPEATED else values[-1] for name, values in given.items() if values}
 
 
 def reading(store: Store, access: Access) -> Blueprint:

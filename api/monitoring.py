@@ -14,7 +14,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 from werkzeug.exceptions import ServiceUnavailable
 
-from kg_pir import Generation, KgPirError, LimitError, Store, holdings, newest_generation
+from kg_pir import Generation, KgPirError, Store, holdings, newest_generation
 
 from .replies import json_reply
 from .request_log import RequestLog
@@ -59,12 +59,6 @@ class _Probe:
         return self._last
 
 
-def _why_killed(error: BaseException | None) -> str | None:
-    if isinstance(error, LimitError):
-        return next((limit for limit in _LIMITS if limit in str(error)), None)
-    return "crash" if isinstance(error, KgPirError) and "ended unexpectedly" in str(error) else None
-
-
 class Monitor(Collector):
     def __init__(self, store: Store) -> None:
         self._store, self._log = store, RequestLog(store.settings.request_log)
@@ -96,7 +90,7 @@ class Monitor(Collector):
         self._requests.labels(route, method, status).inc()
         self._seconds.labels(route).observe(seconds)
         facts = {"id": id_, "method": method, "route": route, "milliseconds": round(1000 * seconds, 2)}
-        if cause := _why_killed(error):
+        if isinstance(error, KgPirError) and (cause := error.killed):
             self._killed.labels(cause).inc()
             facts["killed"] = cause
         self._log.add(status, facts, error)

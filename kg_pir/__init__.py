@@ -17,6 +17,7 @@ from kg_pir.errors import (
 from kg_pir.runtime import invitations
 
 if TYPE_CHECKING:
+    from kg_pir.asking.search import SEARCH_TERMS
     from kg_pir.evaluation.charts import evaluate_flowcharts
     from kg_pir.evaluation.running import evaluate
     from kg_pir.graph.vocabulary import EXTENSIONS, PREFIXES
@@ -40,6 +41,7 @@ _HOMES = {
     "KINDS": "stores.local",
     **dict.fromkeys(("Generation", "holdings", "newest_generation", "replica_token"), "stores.operations"),
     "read_task": "tasks",
+    "SEARCH_TERMS": "asking.search",
     "METHODS": "query.likeness",
     "EXTENSIONS": "graph.vocabulary",
     "PREFIXES": "graph.vocabulary",
@@ -57,6 +59,7 @@ __all__ = [
     "RDF_FORMATS",
     "RESULT_FORMATS",
     "SEARCHES",
+    "SEARCH_TERMS",
     "Generation",
     "InputError",
     "KgPirError",

@@ -9,6 +9,7 @@ class KgPirError(Exception):
 
     exit_status = 1
     http_status = 500
+    killed: str | None = None  # if it cost a worker: the setting that was passed, or "crash"
 
 
 class UsageError(KgPirError):

@@ -22,6 +22,10 @@ class Box(NamedTuple):
         return self.bottom - self.top
 
     @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
     def centre(self) -> tuple[float, float]:
         return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
@@ -33,6 +37,14 @@ class Box(NamedTuple):
 
     def union(self, other: "Box") -> "Box":
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
+    def shared_area(self, other: "Box") -> float:
+        both = Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        return max(0, both.width) * max(0, both.height)
+
+    def in_percent(self, width: float, height: float) -> "Box":
+        """As much of it as lies on a picture of this size."""
+        return Box(*(round(min(100.0, max(0.0, float(side))), 2) for side in self.scaled(100 / width, 100 / height)))
 
     def holds(self, point: tuple[float, float]) -> bool:
         return self.left <= point[0] <= self.right and self.top <= point[1] <= self.bottom

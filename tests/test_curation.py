@@ -232,3 +232,25 @@ def test_every_term_is_defined_in_three_languages_and_every_statement_has_its_st
         FILTER NOT EXISTS { ?step pir:states ?p GRAPH ?g { ?document prov:wasGeneratedBy [ pir:step ?step ;
         owl:versionInfo [] ] } } }""")
     assert unsourced == []
+
+
+def test_types_and_meanings_follow_an_update(own):
+    figure, document = own.find("US99000001B2:2"), own.find("US99000001B2")
+
+    def types():
+        return {row["class"].rpartition("#")[2] for row in own.query(f"SELECT * {{ <{figure}> a ?class }}")}
+
+    def meaning():
+        return own.query(f"SELECT * {{ <{document}> pir:meaning ?meaning }}")
+
+    before = meaning()
+    for category, wanted in (("Circuit", {"Circuit", "Diagram"}), ("Diagram", {"Diagram"})):
+        own.update(f"""DELETE {{ <{figure}> ?p ?old }} INSERT {{ <{figure}> ?p pir:{category} }}
+            WHERE {{ VALUES ?p {{ pir:category }} <{figure}> ?p ?old }}""")
+        assert types() == wanted | {"Figure"}
+    assert figure in [row["figure"] for row in own.search(figure=figure, category="Diagram", own_document=True)]
+    own.update(f'INSERT DATA {{ <{figure}> a pir:Photo . <{document}> rdfs:comment "Read" }}')
+    assert "Photo" in types() and meaning() == before
+    own.update(f"""DELETE WHERE {{ <{document}> dcterms:abstract ?text }} ;
+        INSERT DATA {{ <{document}> dcterms:abstract "A vaccine against influenza."@en }}""")
+    assert len(meaning()) == len(before) and (not before or meaning() != before)

@@ -54,7 +54,7 @@ def test_pictures_follow_the_graph_when_a_removal_is_cut_short(quick, small, mon
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(f"kg_pir.graph.{step}", killed)
         small.remove("US99000001")
-    Writer(small.path).update(small._request("INSERT DATA { <urn:a> <urn:b> 1 }", {}))
+    Writer(small.path).update(small._request("INSERT DATA { <urn:a> <urn:b> 1 }", {}), small.settings)
     assert pictures(small) == named(small)
     assert len(pictures(small)) == (2 if name == "settle" else 4)
 

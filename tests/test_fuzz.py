@@ -306,3 +306,10 @@ def test_the_api_keeps_to_its_description(server, case):
     case.query, case.body = (_with_real_names(case, terms) for terms in asked)
     if (case.query, case.body) != asked and case.method != "DELETE":
         case.call_and_validate(checks=CHECKS, **call)
+
+
+@pytest.mark.parametrize("piece", ["a-", "a.", '\\"', '\\"""', "\\'''\n", "<a", "_:a."])
+def test_tokens_take_linear_time(piece):
+    """At this length, a quadratic search would take minutes."""
+    tokens = tokenise('"' * ("\\" in piece) + piece * 30_000)
+    assert tokens[-1].kind == "end"

@@ -18,12 +18,11 @@ from rdkit.Chem.Draw import rdMolDraw2D
 from kg_pir.errors import InputError
 from kg_pir.ingestion.pictures import stored
 from kg_pir.model import Box
-from kg_pir.recognisers.molecules import availability, osra, reading
+from kg_pir.readers.encoding import decoded
+from kg_pir.recognisers.molecules import osra, reading
 from kg_pir.recognisers.molecules.diagram import Bond, Diagram, Node, assemble
 from kg_pir.recognisers.molecules.molfile import read_molfile
 from kg_pir.recognisers.molecules.reading import read_molecules
-from kg_pir.sheets.formulae import find_structures, looks_chemical
-from kg_pir.sheets.ink import Ink
 
 ASPIRIN = "CC(=O)Oc1ccccc1C(=O)O"
 CAFFEINE = "Cn1c(=O)c2c(ncn2C)n(C)c1=O"
@@ -232,37 +231,6 @@ def test_osra_dies_with_its_worker(tmp_path, monkeypatch):
         pytest.fail("it lives on")
 
 
-def test_the_lack_of_rdkit_is_explained(monkeypatch):
-    assert availability.lacking() is None
-    monkeypatch.setattr(availability, "find_spec", lambda name: None)
-    assert "uv sync --extra chemistry" in availability.lacking()
-
-
-def test_structures_are_found_among_prose_and_in_tables():
-    page = blank(2550, 3300)
-    for left in (200, 1350):
-        for base in (*range(200, 600, 45), *range(1000, 1400, 45)):
-            write(page, PROSE, left, base)
-    wanted = [paste(page, drawn(ASPIRIN), 400, 630)]
-    for top in (1500, 1900):
-        cv2.rectangle(page, (200, top), (800, top + 400), 0, 3)
-        cv2.rectangle(page, (800, top), (1150, top + 400), 0, 3)
-        write(page, "12.5", 900, top + 200)
-        wanted.append(paste(page, drawn(CAFFEINE), 300, top + 40))
-    wanted.append(paste(page, drawn(SULFONAMIDE), 1400, 620))
-    paste(page, machine(), 1350, 1500)
-    paste(page, flowchart(), 1400, 2400)
-    for left in range(300, 900, 14):
-        cv2.line(page, (left, 2800), (left, 2900), 0, 2 + left % 5)
-    assert np.allclose(find_structures(Ink(page)), wanted, atol=3)
-    assert find_structures(Ink(blank(2550, 3300))) == []
-
-
-def test_only_structures_look_chemical():
-    assert all(looks_chemical(drawn(smiles)) for smiles in (ASPIRIN, CAFFEINE, "CCCCO"))
-    assert not any(map(looks_chemical, (machine(), flowchart(), blank(9, 9))))
-
-
 def molfile(symbols, bonds, *properties):
     """In ChemDraw's manner: CRLF, short lines for bonds, and symbols that overflow their column."""
     lines = [
@@ -283,15 +251,15 @@ CHAIN = [(1, 2, 1), (2, 3, 1)]
 @pytest.mark.parametrize("v3000", [False, True])
 def test_mol_files_are_read(smiles, v3000):
     block = Chem.MolToMolBlock(Chem.MolFromSmiles(smiles), forceV3000=v3000)
-    (molecule,) = read_molfile(block.encode("utf-8-sig"))
+    (molecule,) = read_molfile(decoded(block.encode("utf-8-sig")))
     assert (molecule.smiles, molecule.confidence) == (Chem.CanonSmiles(smiles), 1)
 
 
 def test_aliases_superatoms_and_captions_of_mol_files():
     data = molfile("CCCCC", CHAIN, "A    1", "MeO2C", "A    3", "NHBoc", "A    4", "Example 1", "A    5", "2HCl")
-    assert [m.smiles for m in read_molfile(data)] == [Chem.CanonSmiles("COC(=O)CNC(=O)OC(C)(C)C.Cl.Cl")]
+    assert [m.smiles for m in read_molfile(decoded(data))] == [Chem.CanonSmiles("COC(=O)CNC(=O)OC(C)(C)C.Cl.Cl")]
     data = molfile("COC", CHAIN, "M  STY  1   1 SUP", "M  SAL   1  2   2   3", "M  SMT   1 OMe")
-    assert [m.smiles for m in read_molfile(data)] == ["COC"]
+    assert [m.smiles for m in read_molfile(decoded(data))] == ["COC"]
 
 
 def test_variables_of_mol_files():
@@ -299,7 +267,7 @@ def test_variables_of_mol_files():
     data = molfile(
         ["R#", "Y", "R34-(j+h)", "C", "C"], bonds, "A    4", "a|b$;c", "A    5", "OR\\S2", "M  RGP  1   1   7"
     )
-    (molecule,) = read_molfile(data)
+    (molecule,) = read_molfile(decoded(data))
     assert molecule.r_groups == ("R2", "R34-(j+h)", "R7", "Y", "a_b__c") and not molecule.inchi
     assert Chem.MolFromSmiles(molecule.smiles).GetNumAtoms() == 6
 
@@ -307,7 +275,7 @@ def test_variables_of_mol_files():
 def test_a_reaction_gives_its_possible_molecules():
     tables = [molfile("CCO", CHAIN), molfile("CFC", CHAIN), molfile("CCN", CHAIN)]
     data = b"$RXN\r\n\r\n\r\n\r\n  2  1\r\n" + b"".join(b"$MOL\r\n" + table for table in tables)
-    assert [molecule.smiles for molecule in read_molfile(data)] == ["CCO", "CCN"]
+    assert [molecule.smiles for molecule in read_molfile(decoded(data))] == ["CCO", "CCN"]
 
 
 @pytest.mark.parametrize(
@@ -321,7 +289,7 @@ def test_a_reaction_gives_its_possible_molecules():
 )
 def test_what_is_no_mol_file_is_refused(data, message):
     with pytest.raises(InputError, match=message):
-        read_molfile(data)
+        read_molfile(decoded(data))
 
 
 def test_a_garbled_mol_file_is_read_or_refused():
@@ -332,7 +300,7 @@ def test_a_garbled_mol_file_is_read_or_refused():
         for _ in range(rng.randint(1, 4)):
             data[rng.randrange(40, len(data))] = rng.choice(b"0123456789 -+()CHR\n\xff")
         try:
-            outcomes.add(all(Chem.MolFromSmiles(molecule.smiles) for molecule in read_molfile(bytes(data))))
+            outcomes.add(all(Chem.MolFromSmiles(molecule.smiles) for molecule in read_molfile(decoded(bytes(data)))))
         except InputError:
             outcomes.add("refused")
     assert outcomes == {True, "refused"}

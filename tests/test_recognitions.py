@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+from functools import partial
 
 import pytest
 from conftest import cli, copy_of, serving
@@ -17,6 +18,7 @@ import kg_pir
 from benchmarks.molecules import library
 from kg_pir.asking.results import values_of
 from kg_pir.flowcharts.formats import read_clef_ip
+from kg_pir.pipeline import Ingestion
 
 FOCUSING, PUMPING = "US99000001B2:3", "US99000003B2:4"
 PARACETAMOL, NICOTINE = "CC(=O)Nc1ccc(O)cc1", "CN1CCCC1c1cccnc1"
@@ -153,3 +155,13 @@ def test_the_screen_changes_no_answer(store, tmp_path):
     for call in ('pir:tanimoto(?m, "c1cc") > 0', 'pir:hasSubstructure(?m, "((")'):
         with pytest.raises(kg_pir.QueryError, match="SMILES"):
             store.query(f"SELECT * {{ ?m pir:smiles [] FILTER({call}) }}")
+
+
+def test_a_corrected_class_has_the_figure_read(tmp_path, sample_pdfs, monkeypatch):
+    with kg_pir.Store(tmp_path / "store", descriptors="ahdh") as store:
+        with monkeypatch.context() as patch:  # as if it had not looked like a chart
+            patch.setattr("kg_pir.pipeline.Ingestion", partial(Ingestion, recognises=False))
+            store.ingest(sample_pdfs[0])
+        assert store.figure(FOCUSING)["nodes"] == []
+        store.correct(FOCUSING, "class", "flowchart")
+        assert numbers(store.search(step="contrast")) == [FOCUSING]

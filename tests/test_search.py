@@ -1,10 +1,12 @@
 import csv
 import io
 import json
+import subprocess
+import sys
 from importlib.resources import files
 
 import pytest
-from conftest import ROOT, cli
+from conftest import ROOT, cli, serving
 from fixtures import grant, page_image, write
 
 import kg_pir
@@ -119,3 +121,24 @@ def test_a_newer_store_or_a_foreign_folder_is_refused(store, tmp_path):
     assert "upgrade kg-pir" in cli("query", "by-class", "--store", store.path).stderr
     with kg_pir.Store(tmp_path) as foreign, pytest.raises(kg_pir.StoreError, match="holds other files"):
         foreign.update("CLEAR ALL")
+
+
+def test_a_command_asks_a_server_that_would_answer_alike(own):
+    statement = "SELECT ?n { ?d pir:number ?n } ORDER BY ?n"
+    assert own.quickest() is own
+    with serving(own.path) as server:
+        assert isinstance(own.quickest(), kg_pir.RemoteStore)
+        asked, alone = (
+            cli("query", "-", "--store", own.path, *more, stdin=statement)
+            for more in ((), ("--set", "query_seconds=9"))
+        )
+        assert asked.stdout == alone.stdout and "US99000001B2" in asked.stdout
+        assert 'kg_pir_request_seconds_count{route="/sparql"} 1.0' in server.call("/metrics").text
+        server.process.kill()
+    assert (own.path / "server.json").exists() and own.quickest() is own
+
+
+def test_the_command_line_leaves_the_large_libraries_to_its_workers():
+    code = "import sys, kg_pir.commands.running, kg_pir.commands.asking, kg_pir.commands.curating; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert {"numpy", "tantivy", "cv2", "spacy", "bs4"}.isdisjoint(loaded)

@@ -25,9 +25,7 @@ def ask_endpoint(url: str, sparql: str, accepted: list[str], token: str | None =
         client.addParameter("explain", "true")
     try:
         with warnings.catch_warnings(action="ignore"), client.query().response as reply:
-            return Answer(
-                reply.headers.get_content_type(), reply.read(), tuple(reply.headers.get_all("KG-PIR-Notice", ()))
-            )
+            return Answer.of(reply)
     except (SPARQLWrapperException, OSError, HTTPException) as error:
         refusal = error if isinstance(error, urllib.error.HTTPError) else error.__context__
         if not isinstance(refusal, urllib.error.HTTPError):

@@ -10,7 +10,7 @@ import numpy as np
 
 from kg_pir.asking.naming import Query
 from kg_pir.asking.records import Record, listed
-from kg_pir.descriptors.layouts import directions
+from kg_pir.descriptors.layouts import looks_in
 from kg_pir.descriptors.versions import EMBEDDING
 from kg_pir.notation.words import STEMMERS, stems
 
@@ -47,8 +47,7 @@ def _twins(hits: list[Record], embeddings: dict[str, str], said: dict[str, str |
     """For each hit that is nearly the same drawing as a better one, that one. Molecules that differ in one atom look
     the same, so what two figures were read to say must agree too."""
     figures = [hit["figure"] for hit in hits if hit["figure"] in embeddings]
-    content = b"".join(base64.b64decode(embeddings[figure]) for figure in figures)
-    looks = directions(np.frombuffer(content, np.uint8).reshape(-1, EMBEDDING.length))
+    looks = looks_in(base64.b64decode(embeddings[figure]) for figure in figures)
     twins, firsts = {}, list[int]()
     for n, figure in enumerate(figures):
         alike = (figures[firsts[i]] for i in np.flatnonzero(looks[firsts] @ looks[n] >= NEAR_IDENTICAL))

@@ -44,6 +44,10 @@ class Search(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     limit: int = 25
 
 
+# What a caller may give. `image` is left out, since it names a file, which a request must not.
+SEARCH_TERMS = ("figure", *(name for name in Search.__struct_fields__ if name != "examples"))
+
+
 def date_literal(text: str) -> str:
     if not (date := parse_date(text)):
         example = datetime.date(2005, 1, 31)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from functools import cache
 
 from kg_pir.captions.dependencies import DependencyParser
 from kg_pir.captions.extraction import find_captions
@@ -31,13 +32,14 @@ def _with_subjects(captions: dict[str, Caption], title: str | None) -> dict[str,
 
 
 def describe_drawings(document: Document, parser: DependencyParser | None = None) -> Description:
-    statements = find_captions(document.description, document.drawing_paragraphs)
+    references = cache(lambda text: list(find_references(text)))
+    statements = find_captions(document.description, document.drawing_paragraphs, references)
     captions = {
         label: parse_caption(label, statement, document.language, parser) for label, statement in statements.items()
     }
     mentions = defaultdict(list)
     for position, paragraph in enumerate(document.description):
-        for label in {label for reference in find_references(paragraph) for label in reference.labels}:
+        for label in {label for reference in references(paragraph) for label in reference.labels}:
             # A caption alone is no discussion.
             if label not in captions or len(paragraph) > len(captions[label].text) + 20:
                 mentions[label].append(position)

@@ -1,7 +1,7 @@
 """Picks each figure's caption out of a description."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from kg_pir.captions.references import Reference, find_references
@@ -70,10 +70,12 @@ def _statements(paragraph: str, references: Sequence[Reference], listed: bool) -
             yield Statement(reference.labels, text, body)
 
 
-def find_captions(paragraphs: Sequence[str], marked: Sequence[str]) -> dict[str, Statement]:
+def find_captions(
+    paragraphs: Sequence[str], marked: Sequence[str], find: Callable[[str], Iterable[Reference]] = find_references
+) -> dict[str, Statement]:
     """The caption of each label. `marked` is the brief description of the drawings, where the format marks it."""
     texts = [*marked, *paragraphs]
-    references = [list(find_references(text)) for text in texts]
+    references = [list(find(text)) for text in texts]
     leads = [bool(found) and found[0].start < 6 for found in references]
     best: dict[str, tuple[int, Statement]] = {}
     for i, text in enumerate(texts):

@@ -7,16 +7,17 @@ from argparse import Namespace
 from importlib.resources import files
 from pathlib import Path
 
-from kg_pir.asking.search import Search
+from kg_pir.asking.search import SEARCH_TERMS
 from kg_pir.commands import printing
 from kg_pir.query.request import RDF_FORMATS, RESULT_FORMATS, Answer, check_length
 from kg_pir.readers.encoding import decoded
 from kg_pir.settings import MEGABYTE
-from kg_pir.stores.local import Store
+from kg_pir.stores.collection import Collection
 
 
-def _statement(name: str, store: Store) -> str:
-    cookbook, megabytes = files("kg_pir.sparql") / f"{name}.rq", store.settings.statement_megabytes
+def _statement(options: Namespace) -> str:
+    name, megabytes = options.file, options.settings.statement_megabytes
+    cookbook = files("kg_pir.sparql") / f"{name}.rq"
     source = cookbook if not Path(name).exists() and cookbook.is_file() else Path(name)
     with sys.stdin.buffer if name == "-" else source.open("rb") as file:
         data = file.read(megabytes * MEGABYTE + 1)
@@ -24,7 +25,7 @@ def _statement(name: str, store: Store) -> str:
     return decoded(data)
 
 
-def _ask(store: Store, sparql: str, options: Namespace) -> int:
+def _ask(store: Collection, sparql: str, options: Namespace) -> int:
     chosen = options.format or ("table" if sys.stdout.isatty() else "csv")
     result_type = RESULT_FORMATS.get("json" if chosen in ("table", "csv") else chosen)
     graph_type = RDF_FORMATS.get(
@@ -48,17 +49,17 @@ def _ask(store: Store, sparql: str, options: Namespace) -> int:
     return 0
 
 
-def query(store: Store, options: Namespace) -> int:
-    return _ask(store, _statement(options.file, store), options)
+def query(store: Collection, options: Namespace) -> int:
+    return _ask(store, _statement(options), options)
 
 
-def update(store: Store, options: Namespace) -> int:
-    store.update(_statement(options.file, store))
+def update(store: Collection, options: Namespace) -> int:
+    store.update(_statement(options))
     return 0
 
 
-def search(store: Store, options: Namespace) -> int:
-    terms = {name: getattr(options, name, None) for name in (*Search.__struct_fields__, "image", "figure")}
+def search(store: Collection, options: Namespace) -> int:
+    terms = {name: getattr(options, name, None) for name in (*SEARCH_TERMS, "image")}
     terms["unlike"] = [Path(name) if Path(name).is_file() else name for name in options.unlike]
     sparql = store.search_statement(**terms)
     if options.show_sparql:
@@ -67,5 +68,5 @@ def search(store: Store, options: Namespace) -> int:
     return _ask(store, sparql, options)
 
 
-def flowchart(store: Store, options: Namespace) -> None:
+def flowchart(store: Collection, options: Namespace) -> None:
     print(*map(printing.printable, store.flowchart(options.figure, options.format).splitlines()), sep="\n")

@@ -11,17 +11,17 @@ from kg_pir.asking.naming import local_name
 from kg_pir.commands import printing
 from kg_pir.errors import InputError, UsageError
 from kg_pir.report import counted
-from kg_pir.stores.local import Store
+from kg_pir.stores.collection import Collection
 
 
-def _short(store: Store, iri: str | None) -> str:
+def _short(store: Collection, iri: str | None) -> str:
     """A class or a figure as a person would name it."""
     if iri and iri.startswith(f"{store.base}document/"):
         return unquote(iri.removeprefix(f"{store.base}document/").replace("/figure/", ":"))
     return local_name(iri) if iri else ""
 
 
-def _report(store: Store, result: dict[str, Any], options: Namespace, done: str) -> None:
+def _report(store: Collection, result: dict[str, Any], options: Namespace, done: str) -> None:
     moves = [
         {name: _short(store, move[name]) for name in ("figure", "old", "new")} | {"reason": move["reason"]}
         for move in result["moves"]
@@ -42,7 +42,7 @@ def _report(store: Store, result: dict[str, Any], options: Namespace, done: str)
     )
 
 
-def add(store: Store, options: Namespace) -> None:
+def add(store: Collection, options: Namespace) -> None:
     content = options.file.read_bytes()
     try:
         _report(
@@ -52,22 +52,22 @@ def add(store: Store, options: Namespace) -> None:
         raise InputError(f"{options.file}: {error}") from None
 
 
-def remove(store: Store, options: Namespace) -> None:
+def remove(store: Collection, options: Namespace) -> None:
     known = {extension["name"] for extension in store.extensions()}
     name = options.name if options.name in known else Path(options.name).stem
     _report(store, store.remove_extension(name, options.dry_run), options, "removed")
 
 
-def extensions(store: Store, options: Namespace) -> None:
+def extensions(store: Collection, options: Namespace) -> None:
     printing.print_records(store.extensions(), options.format)
 
 
-def tree(store: Store, options: Namespace) -> None:
+def tree(store: Collection, options: Namespace) -> None:
     for entry in store.classes(options.language):
         print(printing.printable(f"{entry['figures']:9,}  {'  ' * entry['depth']}{entry['name']}  ({entry['label']})"))
 
 
-def explain(store: Store, options: Namespace) -> None:
+def explain(store: Collection, options: Namespace) -> None:
     found = store.explain_class(options.figure)
     machine, cue = found["machine"], found["cue"]
     lines = {
@@ -82,24 +82,24 @@ def explain(store: Store, options: Namespace) -> None:
         print(printing.printable(f"{name + ':':9}{line}"))
 
 
-def suggest(store: Store, options: Namespace) -> None:
+def suggest(store: Collection, options: Namespace) -> None:
     printing.print_records(store.suggest_cues(options.limit), options.format)
 
 
-def correct(store: Store, options: Namespace) -> None:
+def correct(store: Collection, options: Namespace) -> None:
     result = store.correct(options.figure, options.kind, *options.values, author=options.author)
     print(
         f"{_short(store, result['figure'])}: corrected; `kg-pir undo {local_name(result['correction'])}` takes it back"
     )
 
 
-def corrections(store: Store, options: Namespace) -> None:
+def corrections(store: Collection, options: Namespace) -> None:
     found = store.corrections(options.figure)
     named = [entry | {"iri": local_name(entry["iri"]), "figure": _short(store, entry["figure"])} for entry in found]
     printing.print_records([{"correction": entry.pop("iri")} | entry for entry in named], options.format)
 
 
-def undo(store: Store, options: Namespace) -> None:
+def undo(store: Collection, options: Namespace) -> None:
     name = options.correction or next((entry["iri"] for entry in store.corrections() if not entry["undone"]), None)
     if not name:
         raise UsageError("there is no correction to undo")

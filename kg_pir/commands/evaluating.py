@@ -2,20 +2,15 @@
 
 from argparse import Namespace
 from dataclasses import asdict
-from pathlib import Path
 from statistics import fmean
 
 from kg_pir.commands import printing
+from kg_pir.commands.printing import check_plot
 from kg_pir.errors import UsageError
 from kg_pir.evaluation import output, running
 from kg_pir.evaluation.charts import evaluate_flowcharts
 from kg_pir.evaluation.measures import by_tenths
 from kg_pir.stores.local import Store
-
-
-def check_plot(file: Path | None) -> None:
-    if file and file.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise UsageError("the plot's name must end in .png, .svg or .pdf")
 
 
 def _flowcharts(store: Store, options: Namespace) -> None:

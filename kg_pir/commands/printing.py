@@ -8,9 +8,11 @@ import shutil
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from kg_pir.asking.naming import is_iri
+from kg_pir.errors import UsageError
 from kg_pir.graph.vocabulary import PREFIXES, XSD
 from kg_pir.query.request import RESULT_FORMATS, Answer
 
@@ -114,6 +116,11 @@ def print_records(records: Sequence[dict[str, Any]], format: str | None) -> None
         (print_table if format == "table" or (not format and sys.stdout.isatty()) else print_csv)(
             Answer(RESULT_FORMATS["json"], body)
         )
+
+
+def check_plot(file: Path | None) -> None:
+    if file and file.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise UsageError("the plot's name must end in .png, .svg or .pdf")
 
 
 @contextlib.contextmanager

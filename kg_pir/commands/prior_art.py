@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from kg_pir.commands import printing
-from kg_pir.commands.evaluating import check_plot
+from kg_pir.commands.printing import check_plot
 from kg_pir.errors import UsageError
-from kg_pir.evaluation.output import run_lines
 from kg_pir.readers.encoding import decoded
-from kg_pir.stores.local import Store
+from kg_pir.stores.collection import Collection
 
 
-def _topic(store: Store, options: Namespace) -> str:
+def _topic(store: Collection, options: Namespace) -> str:
     if bool(options.topic) == bool(options.text):
         raise UsageError("give a document, a file or --text as the topic")
     if options.text or options.topic == "-":
@@ -34,7 +33,7 @@ def _row(hit: dict[str, Any]) -> dict[str, Any]:
     )
 
 
-def _map(store: Store, topic: str, terms: dict[str, Any], options: Namespace) -> list[dict[str, Any]]:
+def _map(store: Collection, topic: str, terms: dict[str, Any], options: Namespace) -> list[dict[str, Any]]:
     found = store.prior_art_map(
         topic, **terms, fields=options.fields, narrow=[0] * options.narrow, clusters=options.clusters
     )
@@ -67,7 +66,7 @@ def _map(store: Store, topic: str, terms: dict[str, Any], options: Namespace) ->
     return [point | {"score": point["correlation"]} for point in points]
 
 
-def prior_art(store: Store, options: Namespace) -> None:
+def prior_art(store: Collection, options: Namespace) -> None:
     check_plot(options.plot)
     topic, terms = _topic(store, options), {name: getattr(options, name) for name in ("date", "published", "limit")}
     if options.show_sparql:
@@ -82,5 +81,7 @@ def prior_art(store: Store, options: Namespace) -> None:
         hits = found["hits"]
         printing.print_records(hits if options.format == "json" else list(map(_row, hits)), options.format)
     if options.run:
+        from kg_pir.evaluation.output import run_lines  # with NumPy
+
         ranking = [(hit["number"] or hit["document"], hit["score"]) for hit in hits]
         options.run.write_text(run_lines(options.topic or "text", ranking, "priorart"), encoding="utf-8")

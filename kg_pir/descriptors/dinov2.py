@@ -10,6 +10,7 @@ import numpy as np
 
 from kg_pir.descriptors.versions import EMBEDDING
 from kg_pir.errors import ModelError
+from kg_pir.runtime.inference import quantised
 from kg_pir.runtime.pretrained import ModelFile, fetched, verified
 
 WEIGHTS = ModelFile(
@@ -17,8 +18,6 @@ WEIGHTS = ModelFile(
 )
 SIDE, PATCH, WIDTH, HEADS = int(EMBEDDING.parameters["side"]), 14, 384, 6
 LAYERS = [int(layer) for layer in str(EMBEDDING.parameters["layers"]).split()]
-# Seven bits, since processors without VNNI would overflow on eight.
-LARGEST_WEIGHT = 63
 IMAGENET_MEAN, IMAGENET_DEVIATION = np.array([[[0.485], [0.456], [0.406]], [[0.229], [0.224], [0.225]]], np.float32)
 
 
@@ -51,10 +50,7 @@ class _Graph:
         matrix, bias = self._pair(name)
         if gain:
             matrix, bias = matrix * self._weights[gain][:, None], bias * self._weights[gain]
-        steps = np.abs(matrix).max(axis=1) / LARGEST_WEIGHT + 1e-12
-        whole = np.round(matrix.T / steps).astype(np.int8)
-        zeros = np.zeros(len(steps), np.int8)
-        return self.add("DynamicQuantizeMatMul", x, whole, steps, zeros, bias, domain="com.microsoft")
+        return self.add("DynamicQuantizeMatMul", x, *quantised(matrix), bias, domain="com.microsoft")
 
     def tokens(self, patches: str) -> str:
         """Grey patches to tokens. The three colours and their normalisation are folded into one matrix."""

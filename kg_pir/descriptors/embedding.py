@@ -2,7 +2,6 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from kg_pir import weights
 from kg_pir.descriptors.dinov2 import PATCH, SIDE
 from kg_pir.descriptors.layouts import projected
 from kg_pir.descriptors.scaling import squared
+from kg_pir.runtime.inference import session
 
 # Pixels of white around the figure.
 MARGIN = 5
@@ -17,13 +17,7 @@ MARGIN = 5
 INKED = 1 / 30
 
 
-@cache
-def _session(model: Path) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # there is a process for each core already
-    return onnxruntime.InferenceSession(model, options)
+_session = cache(session)
 
 
 def pooled(square: np.ndarray, model: Path) -> np.ndarray:

@@ -1,9 +1,11 @@
 """What the bytes of the descriptors mean. The indexes read them by this, with no image library."""
 
+from collections.abc import Iterable
 from itertools import groupby
 
 import numpy as np
 
+from kg_pir.descriptors.versions import EMBEDDING
 from kg_pir.model import Stroke
 
 # A direction is a unit vector whose components are stored about 128, in steps that give them this standard deviation.
@@ -36,6 +38,11 @@ def packed(vectors: np.ndarray) -> np.ndarray:
 
 def directions(stored: np.ndarray) -> np.ndarray:
     return unit(stored.astype(np.float32) - MIDDLE)
+
+
+def looks_in(embeddings: Iterable[bytes]) -> np.ndarray:
+    """Their directions, a row for each."""
+    return directions(np.frombuffer(b"".join(embeddings), np.uint8).reshape(-1, EMBEDDING.length))
 
 
 def projected(features: np.ndarray, fitted: dict[str, np.ndarray]) -> np.ndarray:

@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from kg_pir.descriptors.layouts import packed
 from kg_pir.descriptors.versions import MEANING
 from kg_pir.errors import ModelError
 from kg_pir.model import Text
+from kg_pir.runtime.inference import session
 from kg_pir.runtime.pretrained import ModelFile, fetched, patience, verified
 from kg_pir.settings import Settings
 
@@ -26,13 +26,10 @@ TOKENIZER = ModelFile(REPOSITORY, "tokenizer.json", "da0e79933b9ed51798a3ae27893
 
 class Encoder:
     def __init__(self, models: str) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer
 
         graph, tokenizer = (verified(file, fetched(file, models)) for file in (GRAPH, TOKENIZER))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session: Any = onnxruntime.InferenceSession(graph, options)
+        self._session = session(graph)
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(TOKENS)

@@ -5,6 +5,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from kg_pir.descriptors.scaling import fitted
+from kg_pir.readers.page import rim_of
 
 # Pixels. A photo is looked at no larger than this, at which a pencil line across a tenth of it is still a pixel wide.
 PHOTO_SIDE = 1200
@@ -22,10 +23,6 @@ PART = 0.05
 WHITE = 250
 
 
-def _rim(image: np.ndarray) -> np.ndarray:
-    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
-
-
 def _flatness(pixels: np.ndarray, levels: int) -> float:
     """The share of the pixels that have one of the commonest grey levels."""
     return float(np.sort(np.bincount(pixels.ravel()))[-levels:].sum() / pixels.size)
@@ -34,8 +31,8 @@ def _flatness(pixels: np.ndarray, levels: int) -> float:
 def is_photo(grey: np.ndarray) -> bool:
     """A canvas or a scan has a white rim. Other artwork is flat, both at its rim and within."""
     sample = grey[:: 1 + len(grey) // 200, :: 1 + grey.shape[1] // 200]
-    is_flat = _flatness(_rim(sample), 2) > 0.5 and _flatness(sample, 4) > 0.6
-    return not is_flat and bool(np.mean(_rim(sample) >= WHITE) < 0.5)
+    is_flat = _flatness(rim_of(sample), 2) > 0.5 and _flatness(sample, 4) > 0.6
+    return not is_flat and bool(np.mean(rim_of(sample) >= WHITE) < 0.5)
 
 
 def _sheet(light: np.ndarray, pen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -47,7 +44,7 @@ def _sheet(light: np.ndarray, pen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     weights = np.bincount(areas[is_even], (central * light**2)[is_even], count)
     # A shadow with a hard edge cuts the sheet in parts. Unlike the table, they do not reach the rim.
     is_part = np.bincount(areas[is_even], minlength=count) > PART * light.size
-    is_part[_rim(areas)] = False
+    is_part[rim_of(areas)] = False
     bare = is_even & (areas == weights.argmax())
     spanned = bare | is_part.take(areas.astype(int))
     hull = [cv2.convexHull(cv2.findNonZero(spanned.view(np.uint8)))] if bare.any() else []
@@ -76,7 +73,7 @@ def flattened(photo: np.ndarray) -> np.ndarray:
     count, pieces = cv2.connectedComponents((loss > max(FAINT, 3 * noise)).view(np.uint8))
     plain = np.bincount(pieces[sheet & (loss > max(PLAIN, 6 * noise))], minlength=count)
     is_kept = plain >= len(pen)
-    is_kept[np.append(0, _rim(pieces))] = False
+    is_kept[np.append(0, rim_of(pieces))] = False
     return (255 - 255 * loss.clip(0, 1) * is_kept.take(pieces.astype(int))).astype(np.uint8)
 
 

@@ -4,9 +4,8 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-# A pixel's neighbours as the bits of a byte, clockwise from above.
-_BITS = np.array([[128, 1, 2], [64, 0, 4], [32, 16, 8]], np.float32)
-_RING = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(bool)
+from kg_pir.sheets.thinning import ACROSS, DOWN, REMOVABLE, RING
+
 # Pixels. A shorter branch is a spur of the thinning if one of its ends is free, or else the waist of a crossing.
 SPUR, SHORTEST_BRANCH = 14, 5
 # Pixels between the ends of two branches that meet, and the length over which a branch's direction is taken.
@@ -15,19 +14,12 @@ JUNCTION, TANGENT = 10, 10
 STRAIGHT_ON = 0.5
 
 
-def _removable(ring: np.ndarray) -> np.ndarray:
-    """Guo and Hall's test, for each of the 256 neighbourhoods."""
-    sides, corners = ring[:, 0::2], ring[:, 1::2]
-    onward = corners | np.roll(sides, -1, axis=1)
-    neighbours = np.minimum((sides | corners).sum(axis=1), onward.sum(axis=1))
-    sheltered = (ring[:, 4] | ring[:, 5] | ~ring[:, 7]) & ring[:, 6]
-    return ((~sides & onward).sum(axis=1) == 1) & (neighbours >= 2) & (neighbours <= 3) & ~sheltered
-
-
-_KEPT = [(~_removable(np.roll(_RING, half_turn, axis=1))).astype(np.uint8) for half_turn in (0, 4)]
-_ARMS = (_RING & ~np.roll(_RING, 1, axis=1)).sum(axis=1)
-_IS_FORK = ((_ARMS > 2) | (_RING.sum(axis=1) > 3)).astype(np.uint8)
-_IS_END = ((_ARMS <= 1) & (_RING.sum(axis=1) <= 2)).astype(np.uint8)
+_BITS = np.zeros((3, 3), np.float32)
+_BITS[1 + DOWN, 1 + ACROSS] = 1 << np.arange(8)
+_KEPT = (~REMOVABLE).astype(np.uint8)
+_ARMS = (RING & ~np.roll(RING, 1, axis=1)).sum(axis=1)
+_IS_FORK = ((_ARMS > 2) | (RING.sum(axis=1) > 3)).astype(np.uint8)
+_IS_END = ((_ARMS <= 1) & (RING.sum(axis=1) <= 2)).astype(np.uint8)
 
 
 def _neighbours(pixels: np.ndarray) -> np.ndarray:
@@ -35,7 +27,7 @@ def _neighbours(pixels: np.ndarray) -> np.ndarray:
 
 
 def thinned(mask: np.ndarray) -> np.ndarray:
-    """Both are masks of 0 and 1."""
+    """Both are masks of 0 and 1. They are small and may be solid, so all pixels are filtered at once."""
     pixels, count = mask.copy(), -1
     while count != (count := cv2.countNonZero(pixels)):
         for kept in _KEPT:

@@ -52,7 +52,7 @@ def _from_groups(lines: list[str]) -> list[Topic]:
 
 def read_judgements(content: bytes) -> list[Topic]:
     """The topics that have a relevant item."""
-    numbered = enumerate(decoded(content).removeprefix("\ufeff").splitlines(), 1)
+    numbered = enumerate(decoded(content).splitlines(), 1)
     lines = {n: line.strip(" ") for n, line in numbered if line.strip(" \t,;") and not line.startswith("#")}
     is_table = re.search(r'(?i)(^|[,;\t])\s*"?group"?\s*($|[,;\t])', next(iter(lines.values()), ""))
     topics = (
@@ -66,7 +66,7 @@ def read_judgements(content: bytes) -> list[Topic]:
 def read_run(content: bytes) -> dict[str, list[tuple[str, float]]]:
     """For each topic, its items and scores from the best down."""
     hits = defaultdict(list)
-    for number, line in enumerate(decoded(content).removeprefix("\ufeff").splitlines(), 1):
+    for number, line in enumerate(decoded(content).splitlines(), 1):
         try:
             if fields := line.split():
                 hits[fields[0]].append((fields[2], float(fields[4])))

@@ -9,7 +9,7 @@ import numpy as np
 from pyoxigraph import Literal, NamedNode, Quad, Store
 
 from kg_pir.captions.cues import CueReader, Suggestion
-from kg_pir.descriptors.layouts import directions
+from kg_pir.descriptors.layouts import looks_in
 from kg_pir.descriptors.versions import EMBEDDING
 from kg_pir.graph.access import add_all, values_of
 from kg_pir.graph.ontology import Hierarchy
@@ -104,7 +104,7 @@ class Classifier:
         suggestion = next(filter(None, captions), None)
         hint = suggestion or (DESIGN_PATENT if any(map(self._is_design, facts.get(PIR.document, ()))) else None)
         value = next((bytes_of(literal, EMBEDDING) for literal in facts.get(PIR.embedding, ())), None)
-        look = directions(np.frombuffer(value or b"", np.uint8)[None])
+        look = looks_in([value or b""])
         odds = None if not value else classes.probabilities(look)[0]
         decided = self._fused(hint, odds)
         if reason := _shown_chemical(facts, hint):

@@ -24,7 +24,7 @@ _DERIVED = DESCRIBING | {*STATED, PIR.namesConcept, PIR.family, PIR.meaning}
 class Derived:
     def __init__(self, graph: Store, base: str, delivered: Descriptors) -> None:
         self._graph, self._base, self._delivered = graph, base, delivered
-        self._classes = set(map(NamedNode, Hierarchy(graph).parents)) - {PIR.Figure, PIR.Trademark}
+        self._classes = Hierarchy(graph).decided
 
     def holds(self, quad: Quad) -> bool:
         return quad.predicate in _DERIVED or (quad.predicate == RDF.type and quad.object in self._classes)

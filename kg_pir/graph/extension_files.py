@@ -45,7 +45,7 @@ def _quads(text: str, base: str) -> list[ox.Quad]:
 def triples_of(content: bytes, name: str, base: str, find: Callable[[str], str]) -> str:
     """As N-Triples. An example may be named as on the command line, "EP1000000A1:3"."""
     triples = []
-    for quad in _quads(decoded(content).removeprefix("\ufeff"), minted(base, "extension", name).value + "#"):
+    for quad in _quads(decoded(content), minted(base, "extension", name).value + "#"):
         value = quad.object
         if quad.predicate in (PIR.example, PIR.counterExample) and isinstance(value, ox.Literal):
             try:

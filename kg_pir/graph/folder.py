@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 import msgspec
+from pyoxigraph import Store
 
 from kg_pir.errors import StoreError
 from kg_pir.model import Picture
@@ -50,6 +51,10 @@ def write_whole(path: Path, data: bytes, mode: int = 0o644, replace: bool = True
         else:
             with contextlib.suppress(FileExistsError):
                 path.hardlink_to(new)
+
+
+def graph_of(generation: Path) -> Store:
+    return Store.read_only(str(generation / "graph"))
 
 
 def files_of(generation: Path) -> Iterator[str]:

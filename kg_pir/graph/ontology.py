@@ -63,6 +63,8 @@ class Hierarchy:
         for row in select(graph, links + " ORDER BY ?class ?parent"):
             if isinstance(row["class"], ox.NamedNode) and isinstance(row["parent"], ox.NamedNode):
                 self.parents.setdefault(row["class"].value, []).append(row["parent"].value)
+        # The types that a figure's category decides. A mark stays one, whatever it shows.
+        self.decided = frozenset(map(ox.NamedNode, self.parents)) - {PIR.Figure, PIR.Trademark}
         self._lineages: dict[str, list[ox.NamedNode]] = {}
         rows = select(
             graph,

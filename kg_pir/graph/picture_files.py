@@ -105,6 +105,12 @@ def settle(folder: Folder) -> None:
     file.unlink()
 
 
+def recover(folder: Folder) -> None:
+    """Whatever a writer left unpublished was never acknowledged, and is dropped."""
+    folder.tidy()
+    settle(folder)
+
+
 def held(folder: Folder, kind: str = "images") -> Iterator[str]:
     """The hashes of the files among the "images" or the "thumbnails"."""
     return (file.stem for file in (folder.path / kind).glob("??/*.png") if re.fullmatch(r"[\da-f]{64}", file.stem))

@@ -13,23 +13,30 @@ from kg_pir.graph.filing import Filing
 from kg_pir.graph.terms import digest_of, json_literal
 from kg_pir.graph.vocabulary import CORRECTIONS, PIR, PROVENANCE
 from kg_pir.model import Figure, Recognition
+from kg_pir.recognisers.classes import CHART, MARK, READS, STRUCTURE
 
-_UNREAD = f"""SELECT DISTINCT ?figure ?kind ?image ?molfile {{
-    {{ ?figure pir:structureStatus "pending" BIND("structure" AS ?kind) }}
-    UNION {{ ?figure a pir:ChemicalStructure FILTER NOT EXISTS {{ ?figure pir:structureStatus|pir:molecule [] }}
-        BIND("structure" AS ?kind) }}
-    UNION {{ VALUES ?class {{ pir:Flowchart pir:BlockDiagram pir:StateDiagram }} LATERAL {{ ?figure a ?class }}
-        FILTER NOT EXISTS {{ ?figure pir:node [] }} BIND("chart" AS ?kind) }}
-    UNION {{ ?figure a pir:Trademark FILTER NOT EXISTS {{ ?figure pir:stroke [] }} BIND("mark" AS ?kind) }}
-    LATERAL {{ ?figure pir:document ?document GRAPH {PROVENANCE} {{ ?document pir:record [] }}
-        OPTIONAL {{ ?figure pir:image ?image }} OPTIONAL {{ ?figure pir:molfile ?molfile }} }}
-    FILTER(BOUND(?image) || BOUND(?molfile)) }}"""
+# For each recogniser, what a figure has once it is read.
+_RESULTS = {CHART: "pir:node", STRUCTURE: "pir:structureStatus|pir:molecule", MARK: "pir:stroke"}
 
 
-def unread(graph: Store) -> list[dict[str, str]]:
-    """Each with the kind of recogniser that it waits for, and its image or its MOL file."""
-    names = ("figure", "kind", "image", "molfile")
-    return [{name: row[name].value if row[name] else "" for name in names} for row in select(graph, _UNREAD)]
+def unread(graph: Store, figure: NamedNode | None = None) -> list[dict[str, str]]:
+    """Of all figures, or of this one. Each has the recogniser that it waits for, and its image or MOL file."""
+    waiting = [
+        f'''?figure a pir:{name} FILTER NOT EXISTS {{ ?figure {_RESULTS[kind]} [] }} BIND("{kind}" AS ?kind)'''
+        for kind, names in READS.items()
+        for name in names
+    ] + [f'?figure pir:structureStatus "pending" BIND("{STRUCTURE}" AS ?kind)']
+    rows = select(
+        graph,
+        f"""SELECT DISTINCT ?figure ?kind ?image ?molfile {{ {f"VALUES ?figure {{ {figure} }}" if figure else ""}
+        LATERAL {{ {" UNION ".join(f"{{ {pattern} }}" for pattern in waiting)} }}
+        LATERAL {{ ?figure pir:document ?document GRAPH {PROVENANCE} {{ ?document pir:record [] }}
+            OPTIONAL {{ ?figure pir:image ?image }} OPTIONAL {{ ?figure pir:molfile ?molfile }} }}
+        FILTER(BOUND(?image) || BOUND(?molfile)) }}""",
+    )
+    return [
+        {name: row[name].value if row[name] else "" for name in ("figure", "kind", "image", "molfile")} for row in rows
+    ]
 
 
 def file_recognitions(graph: Store, filing: Filing, found: Mapping[str, Recognition]) -> None:

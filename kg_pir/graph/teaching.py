@@ -1,6 +1,6 @@
 """Classes that a curator teaches by example figures."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pyoxigraph import NamedNode, Store
 
-from kg_pir.descriptors.layouts import directions, unit
+from kg_pir.descriptors.layouts import looks_in, unit
 from kg_pir.descriptors.versions import EMBEDDING
 from kg_pir.graph.access import resolved, values_of
 from kg_pir.graph.ontology import Hierarchy
@@ -38,14 +38,9 @@ class Lesson:
         return np.where((like >= self.threshold) & (like > unlike) & is_kin, like, 0)
 
 
-def _directions(values: Iterable[bytes | None]) -> np.ndarray:
-    return directions(np.frombuffer(b"".join(filter(None, values)), np.uint8).reshape(-1, EMBEDDING.length))
-
-
 def looks_of(graph: Store, figures: list[Any]) -> np.ndarray:
-    return _directions(
-        bytes_of(value, EMBEDDING) for figure in figures for value in values_of(graph, figure, PIR.embedding)
-    )
+    values = (value for figure in figures for value in values_of(graph, figure, PIR.embedding))
+    return looks_in(filter(None, (bytes_of(value, EMBEDDING) for value in values)))
 
 
 def lessons(graph: Store, hierarchy: Hierarchy) -> list[Lesson]:
@@ -74,5 +69,5 @@ def like_any(graph: Store, taught: list[Lesson]) -> Iterator[Any]:
     quads = graph.quads_for_pattern(None, PIR.embedding, None, DEFAULT)
     described = ((quad.subject, value) for quad in quads if (value := bytes_of(quad.object, EMBEDDING)))
     while taught and (batch := list(islice(described, 10_000))):
-        looks = _directions(value for _, value in batch)
+        looks = looks_in(value for _, value in batch)
         yield from (batch[n][0] for n in np.flatnonzero(sum(lesson.likeness(looks) for lesson in taught)))

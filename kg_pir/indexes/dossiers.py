@@ -11,7 +11,7 @@ import numpy as np
 from pyoxigraph import NamedNode, Quad
 
 from kg_pir.descriptors.layouts import MIDDLE
-from kg_pir.descriptors.versions import MEANING, Version
+from kg_pir.descriptors.versions import MEANING
 from kg_pir.graph.terms import bytes_of
 from kg_pir.graph.vocabulary import DCTERMS, PIR
 from kg_pir.indexes.keys import keys_of
@@ -52,22 +52,9 @@ def dossier_rows(quads: Callable[[NamedNode], Iterable[Quad]], documents: Iterab
         yield Row(str(document), (meaning or bytes([MIDDLE]) * MEANING.length) + facts.tobytes(), tags)
 
 
-class Dossiers(Matrix):
-    @staticmethod
-    def laid_out(rows: list[Row], version: Version) -> dict[str, np.ndarray]:
-        values = [row.value or b"" for row in rows]
-        vectors = [row._replace(value=value[: version.length]) for row, value in zip(rows, values, strict=True)]
-        facts = np.frombuffer(b"".join(value[version.length :] for value in values), FACTS)
-        return Matrix.laid_out(vectors, version) | {"facts": facts}
-
-    def rows(self) -> Iterator[Row]:
-        for row, facts in zip(super().rows(), self.arrays["facts"][self.living], strict=True):
-            yield row._replace(value=(row.value or b"") + facts.tobytes())
-
-
-class DossierIndex(Index[Dossiers]):
+class DossierIndex(Index[Matrix]):
     def __init__(self, folder: Path) -> None:
-        super().__init__(folder, MEANING, Dossiers)
+        super().__init__(folder, MEANING, Matrix)
 
 
 class Catalogue:
@@ -80,13 +67,13 @@ class Catalogue:
         alive = np.flatnonzero(np.concatenate([NO_ROWS, *(segment.living for segment in segments)]))
         self._rows = alive[np.argsort(keys[alive], kind="stable")]
         self.keys = keys[self._rows]
-        self.facts = np.concatenate([np.zeros(0, FACTS), *(segment.arrays["facts"] for segment in segments)])[
-            self._rows
-        ]
+        self.facts = np.concatenate(
+            [np.zeros(0, FACTS), *(segment.arrays["tails"].view(FACTS) for segment in segments)]
+        )[self._rows]
         self._positions = np.full(len(keys), -1)
         self._positions[self._rows] = np.arange(len(self._rows))
 
-    def _located(self, position: int) -> tuple[Dossiers, int]:
+    def _located(self, position: int) -> tuple[Matrix, int]:
         n = int(np.searchsorted(self._starts, row := self._rows[position], "right")) - 1
         return self._segments[n], row - self._starts[n]
 

@@ -6,11 +6,17 @@ from hashlib import blake2b
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from pyoxigraph import BlankNode, NamedNode
 
 
 def keys_of(terms: Iterable[str]) -> np.ndarray:
     """The keys of terms in N-Triples form."""
     return np.frombuffer(b"".join(blake2b(term.encode(), digest_size=8).digest() for term in terms), "<i8")
+
+
+def term_of(subject: str) -> NamedNode | BlankNode:
+    """From its N-Triples form."""
+    return NamedNode(subject[1:-1]) if subject[0] == "<" else BlankNode(subject[2:])
 
 
 def runs(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

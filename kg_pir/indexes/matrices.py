@@ -19,6 +19,8 @@ CLUSTERED = 200_000
 
 
 class Matrix(Segment):
+    """What a value has beyond its vector is its tail, which no search reads."""
+
     def __init__(self, folder: Path, name: str, deletions: str | None = None) -> None:
         super().__init__(folder, name, deletions)
         self.matrix, self.columns, self.head, self._tags, self._tagged = (
@@ -33,7 +35,9 @@ class Matrix(Segment):
         held = [{*row.tags} if row.value else {*row.tags, IRREGULAR} for row in rows]
         tags = np.array([tag for own in held for tag in own], np.int64)
         by_tag = np.argsort(tags, kind="stable")
-        content = b"".join(row.value or bytes(version.length) for row in rows)
+        content = b"".join((row.value or bytes(version.length))[: version.length] for row in rows)
+        tails = [(row.value or b"")[version.length :] for row in rows]
+        tailed = {"tails": np.frombuffer(b"".join(tails), np.uint8), "starts": np.cumsum([0, *map(len, tails)])}
         matrix = np.frombuffer(content, np.uint8).reshape(-1, version.length)
         columns = np.argsort(-matrix[:: 1 + len(matrix) // 10_000].std(axis=0))[:HEAD]
         head, clustering = matrix.take(columns, axis=1), {}
@@ -49,6 +53,7 @@ class Matrix(Segment):
             "tags": tags[by_tag],
             "tagged": tagged,
             **clustering,
+            **(tailed if any(tails) else {}),
         }
 
     @property
@@ -70,9 +75,17 @@ class Matrix(Segment):
             return self._tagged[np.searchsorted(self._tags, tags[0]) : np.searchsorted(self._tags, tags[0], "right")]
         return np.unique(self._tagged[places(self._tags, tags)])
 
+    def tail(self, row: int) -> bytes:
+        starts = self.arrays.get("starts")
+        return b"" if starts is None else self.arrays["tails"][starts[row] : starts[row + 1]].tobytes()
+
     def rows(self) -> Iterator[Row]:
         tags = defaultdict(list)
         for row, tag in zip(self._tagged.tolist(), self._tags.tolist(), strict=True):
             tags[row].append(tag)
         for row in np.flatnonzero(self.living).tolist():
-            yield Row(self.subject(row), None if IRREGULAR in tags[row] else self.matrix[row].tobytes(), tags[row])
+            yield Row(
+                self.subject(row),
+                None if IRREGULAR in tags[row] else self.matrix[row].tobytes() + self.tail(row),
+                tags[row],
+            )

@@ -149,8 +149,8 @@ class KeypointIndex(Index[Postings]):
             )
             for i in np.flatnonzero(strengths >= least).tolist():
                 size, corners = _positions(segment.arrays["headers"][rows[i]]), turns[i] * example.corners + shifts[i]
-                xs, ys = (100 * corners.real / max(1, size.real)), (100 * corners.imag / max(1, size.imag))
-                region = Box(*np.clip([xs.min(), ys.min(), xs.max(), ys.max()], 0, 100).round(2).tolist())
+                whole = Box(corners.real.min(), corners.imag.min(), corners.real.max(), corners.imag.max())
+                region = whole.in_percent(*np.maximum(1, [size.real, size.imag]))
                 yield Match(
                     round(float(strengths[i]), 6),
                     segment.subject(rows[i]),

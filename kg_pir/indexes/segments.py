@@ -147,6 +147,8 @@ class Index(Generic[S]):
             while segments and segments[-1].alive <= min(2 * len(rows), self._kind.LARGEST - len(rows)):
                 rows += segments.pop().rows()
             segments.append(self._kind.written(self.folder, rows, self.version))
+        if segments == self.segments and (self.folder / "manifest.json").exists():
+            return
         self.segments = segments
         names = [(segment.name, segment.deletions) for segment in self.segments]
         write_whole(self.folder / "manifest.json", json.dumps(names).encode())

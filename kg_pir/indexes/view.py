@@ -51,8 +51,8 @@ class View:
         return StrokeIndex(self.folder / STROKES.datatype)
 
     @cached_property
-    def charts(self) -> VectorIndex:
-        return VectorIndex(self.folder / charts.CHARTS.datatype, charts.CHARTS)
+    def charts(self) -> charts.ChartIndex:
+        return charts.ChartIndex(self.folder / charts.CHARTS.datatype)
 
     @cached_property
     def molecules(self) -> MoleculeIndex:

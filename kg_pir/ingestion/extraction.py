@@ -15,7 +15,8 @@ from kg_pir.readers.encoding import decoded
 from kg_pir.readers.front_page import find_number, read_front_page
 from kg_pir.readers.page import Page
 from kg_pir.readers.running_text import language_of, sections
-from kg_pir.recognisers.recognition import STRUCTURE, recognise_molfile
+from kg_pir.recognisers.classes import STRUCTURE
+from kg_pir.recognisers.recognition import recognise_molfile
 from kg_pir.sheets.drawing import Cutting, Drawing, cut_out, read_drawing, read_whole
 from kg_pir.sheets.formulae import find_structures
 from kg_pir.sheets.ink import Ink, on_white

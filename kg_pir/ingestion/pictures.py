@@ -12,7 +12,8 @@ from kg_pir.descriptors.scaling import fitted
 from kg_pir.descriptors.versions import STROKES
 from kg_pir.errors import InputError
 from kg_pir.model import Picture, Recognition
-from kg_pir.recognisers.recognition import MARK, recognise
+from kg_pir.recognisers.classes import MARK
+from kg_pir.recognisers.recognition import recognise
 from kg_pir.sheets.ink import INK_LEVEL
 
 # Pixels. Stored figures are no longer than this, which keeps the smallest numerals legible.

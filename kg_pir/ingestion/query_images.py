@@ -2,6 +2,7 @@
 
 import io
 
+import cv2
 import numpy as np
 
 from kg_pir.descriptors.choice import Choice
@@ -15,7 +16,7 @@ from kg_pir.ingestion.pictures import stored
 from kg_pir.model import QueryImage
 from kg_pir.readers import image
 from kg_pir.recognisers.recognition import chart_in
-from kg_pir.sheets.drawing import read_drawing, read_whole
+from kg_pir.sheets.drawing import read_if_sheet, read_whole
 from kg_pir.sheets.ink import INK_LEVEL, Ink, on_white
 
 # The mean difference in grey level from which an image read as artwork is another picture than read as a page.
@@ -47,8 +48,7 @@ def describe_sketch(data: bytes, choice: Choice) -> QueryImage:
 def describe_query_image(data: bytes, choice: Choice) -> QueryImage:
     """Each labelled figure in an image is described or, if it has no label, all of it."""
     grey = image.read_page(io.BytesIO(data), 1).grey
-    drawing = read_drawing(ink := Ink(on_white(grey)))
-    if drawing.cuttings and (drawing.has_furniture or any(cutting.label for cutting in drawing.cuttings)):
+    if drawing := read_if_sheet(ink := Ink(on_white(grey))):
         pictures = [stored(cutting.picture) for cutting in drawing.cuttings]
         figures = [describe(picture, choice) for picture in pictures]
     else:
@@ -60,3 +60,9 @@ def describe_query_image(data: bytes, choice: Choice) -> QueryImage:
     detail = keypoints(ink.grey, DETAIL_SIDE).tobytes() if KEYPOINTS.name in choice.names else None
     charts = {n: chart for n, pair in enumerate(zip(pictures, figures, strict=True)) if (chart := chart_in(*pair))}
     return QueryImage(figures, detail, charts)
+
+
+def rehearse(choice: Choice) -> None:
+    """Loads the libraries and the models, which would hold up the first image for seconds."""
+    drawn = cv2.putText(np.full((200, 400), 255, np.uint8), "Fig. 1", (40, 130), cv2.FONT_HERSHEY_SIMPLEX, 3, (0,), 4)
+    describe_query_image(cv2.imencode(".png", drawn)[1].tobytes(), choice)

@@ -15,7 +15,8 @@ from kg_pir.descriptors.versions import LEARNED, STROKES
 from kg_pir.errors import KgPirError
 from kg_pir.ingestion import pictures
 from kg_pir.model import Recognition
-from kg_pir.recognisers.recognition import MARK, STRUCTURE, recognise_molfile, warn_if_lacking
+from kg_pir.recognisers.classes import MARK, STRUCTURE
+from kg_pir.recognisers.recognition import recognise_molfile, warn_if_lacking
 from kg_pir.report import Reindexing
 from kg_pir.runtime.processes import Limits, Pool
 from kg_pir.settings import Settings

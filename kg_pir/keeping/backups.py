@@ -6,12 +6,11 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-import pyoxigraph as ox
 from msgspec.structs import replace
 
 from kg_pir.errors import StoreError, UsageError
 from kg_pir.graph import checksums, named_pictures, picture_files
-from kg_pir.graph.folder import Facts, Folder, files_of, sync, write_whole
+from kg_pir.graph.folder import Facts, Folder, files_of, graph_of, sync, write_whole
 from kg_pir.report import Checkup, counted
 from kg_pir.runtime.scratch import sweep_scratch
 
@@ -88,7 +87,7 @@ def _copy(source: Folder, target: Folder) -> set[str]:
         generation, lease = source.lease()
         with lease:
             try:
-                named = named_pictures.in_graph(ox.Store.read_only(str(generation / "graph")))
+                named = named_pictures.in_graph(graph_of(generation))
             except (OSError, RuntimeError) as error:
                 raise StoreError(_damage(generation, error)) from None
             earlier, missing = missing, _copy_pictures(source, target, named)

@@ -6,32 +6,27 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-import pyoxigraph as ox
 from PIL import Image
 
 from kg_pir import tasks
 from kg_pir.descriptors.versions import MEANING
 from kg_pir.errors import KgPirError, StoreError
 from kg_pir.graph import checksums, named_pictures, picture_files
-from kg_pir.graph.folder import Folder
+from kg_pir.graph.folder import Folder, graph_of
+from kg_pir.graph.picture_files import recover
 from kg_pir.indexes.dossiers import DossierIndex
 from kg_pir.indexes.view import View
 from kg_pir.report import Checkup, counted
 from kg_pir.runtime.processes import Worker
 from kg_pir.runtime.scratch import Scratch, sweep_scratch
-from kg_pir.writing.writer import recover
 
 # Of the files with one fault, so many are named.
 EXAMPLES = 5
 
 
-def _graph_of(generation: Path) -> ox.Store:
-    return ox.Store.read_only(str(generation / "graph"))
-
-
 def _read_graph(generation: Path) -> set[str]:
     """Reads every statement, and gives the pictures that they name."""
-    return named_pictures.in_statements(_graph_of(generation))
+    return named_pictures.in_statements(graph_of(generation))
 
 
 def _fingerprint(entries: Iterable[object]) -> int:
@@ -49,7 +44,7 @@ def _contents(view: View) -> dict[str, int]:
 
 def stale_indexes(generation: Path, scratch: Path) -> list[str]:
     """Those that differ from what the graph gives now."""
-    graph = _graph_of(generation)
+    graph = graph_of(generation)
     (fresh := View(scratch, graph)).refresh(None)
     if not (published := View(generation, graph)).is_current:
         return ["descriptors of another release"]

@@ -17,9 +17,9 @@ from kg_pir.errors import InputError, NotFoundError, UsageError
 from kg_pir.graph import exporting, named_pictures
 from kg_pir.graph.folder import FORMAT, Folder
 from kg_pir.graph.picture_files import Stage
+from kg_pir.graph.terms import iri
 from kg_pir.graph.vocabulary import DEFAULT, PREFIXES
 from kg_pir.model import Picture
-from kg_pir.query.execution import graph_name, newest
 from kg_pir.query.request import RDF_FORMATS
 
 ZIP = "application/zip"
@@ -43,11 +43,11 @@ class Export:
 
 
 def _selected(store: ox.Store, export: Export, one_graph: bool) -> Iterable[ox.Quad]:
-    name = graph_name(export.graph) if export.graph else DEFAULT
+    name = iri(export.graph) if export.graph else DEFAULT
     if export.graph and not store.contains_named_graph(name):
         raise NotFoundError(f"the store has no graph <{export.graph}>")
     if export.document:
-        quads = exporting.of_document(store, graph_name(export.document))
+        quads = exporting.of_document(store, iri(export.document))
         return (quad for quad in quads if quad.graph_name == DEFAULT or not one_graph)
     if export.graph:
         return (
@@ -59,6 +59,8 @@ def _selected(store: ox.Store, export: Export, one_graph: bool) -> Iterable[ox.Q
 
 def write_export(path: Path, target: Path, export: Export) -> None:
     """In a query worker."""
+    from kg_pir.query.execution import newest  # with the indexes
+
     store, folder, format_ = newest(path).graph, Folder(path), ox.RdfFormat.from_media_type(RDF_FORMATS[export.format])
     assert format_
     one_graph = export.graph is not None or not format_.supports_datasets
@@ -76,7 +78,7 @@ def write_export(path: Path, target: Path, export: Export) -> None:
     elif export.document or export.terms != "pir":
         ox.serialize(quads, target, format_, prefixes=prefixes)
     else:  # Oxigraph does this several times as fast alone
-        only = (graph_name(export.graph) if export.graph else DEFAULT) if one_graph else None
+        only = (iri(export.graph) if export.graph else DEFAULT) if one_graph else None
         store.dump(target, format_, from_graph=only, prefixes=prefixes)
 
 

@@ -1,15 +1,7 @@
 """Prior-art search: ranking the candidates for an application, the evidence for each, and a map of them."""
 
-from typing import Any
-
 from kg_pir.graph.vocabulary import PIR
-
-
-def _prior_art_search(search: Any, context: Any) -> Any:
-    from kg_pir.priorart.pattern import PriorArtSearch  # it loads SciPy
-
-    return PriorArtSearch(search, context)
-
+from kg_pir.runtime.processes import Deferred
 
 # What this package adds to SPARQL.
-PATTERNS = {str(PIR.priorArt): _prior_art_search}
+PATTERNS = {str(PIR.priorArt): Deferred("priorart.pattern", "PriorArtSearch")}

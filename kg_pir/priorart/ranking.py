@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from pyoxigraph import NamedNode
 
 from kg_pir import weights
 from kg_pir.descriptors.layouts import unit
@@ -18,12 +17,13 @@ from kg_pir.graph.access import values_of
 from kg_pir.graph.meanings import texts_of
 from kg_pir.graph.vocabulary import PIR
 from kg_pir.indexes.dossiers import place_of
-from kg_pir.indexes.keys import Listed, keys_of
+from kg_pir.indexes.keys import Listed, keys_of, term_of
 from kg_pir.indexes.vectors import UNWEIGHED
 from kg_pir.indexes.view import View
 from kg_pir.model import Text, Topic
 from kg_pir.priorart import drawings, terms
 from kg_pir.priorart.topics import family_of, terms_of
+from kg_pir.query.fusion import among_nearest
 
 # Candidates that are weighed closely, how far down each rough ranking is read, and what is added to its ranks.
 SHORTLIST, ROUGH_DEPTH, DAMPING = 400, 2000, 30
@@ -123,10 +123,7 @@ def summary_terms(view: View, document: Any) -> dict[str, int]:
 def _cosines(view: View, topic: Topic, shortlist: np.ndarray) -> list[np.ndarray]:
     """Between each two of the topic and the shortlist: by words, by meaning and by classification."""
     catalogue = view.catalogue
-    # A blank node cannot be looked up by its name here, and is left to its rough signals.
-    documents = [
-        NamedNode(subject[1:-1] if subject[0] == "<" else "urn:blank") for subject in map(catalogue.subject, shortlist)
-    ]
+    documents = [term_of(catalogue.subject(position)) for position in shortlist]
     rows = [terms.fused(own) for own in (topic.terms, *(summary_terms(view, document) for document in documents))]
     places = [
         topic.places,
@@ -142,8 +139,8 @@ def _cosines(view: View, topic: Topic, shortlist: np.ndarray) -> list[np.ndarray
 
 def _with_neighbours(likeness: np.ndarray) -> np.ndarray:
     """The cosine of the first with each other, once each has been blended with its nearest neighbours."""
-    others, count = likeness - 9 * np.eye(len(likeness)), min(NEIGHBOURS, len(likeness))
-    blend = others.clip(0) * (others >= np.partition(others, -count, axis=1)[:, -count, None])
+    others = likeness - 9 * np.eye(len(likeness))
+    blend = others.clip(0) * among_nearest(others, NEIGHBOURS)
     blend = blend / blend.sum(axis=1, keepdims=True).clip(FULL_NEIGHBOURHOOD) + np.eye(len(likeness))
     products = blend @ likeness
     lengths = np.sqrt(np.einsum("ij,ij->i", products, blend).clip(1e-9))

@@ -12,14 +12,9 @@ SAME_FIGURE = 0.3
 PIECE = 0.8
 
 
-def _shared(one: Box, other: Box) -> float:
-    both = Box(*map(max, one[:2], other[:2]), *map(min, one[2:], other[2:]))
-    return max(0, both.width) * max(0, both.height)
-
-
 def _overlap(one: Box, other: Box) -> float:
-    both = _shared(one, other)
-    return both / max(1e-9, one.width * one.height + other.width * other.height - both)
+    both = one.shared_area(other)
+    return both / max(1e-9, one.area + other.area - both)
 
 
 def _targets(figures: Sequence[PlacedFigure], correction: Correction) -> list[PlacedFigure]:
@@ -28,9 +23,7 @@ def _targets(figures: Sequence[PlacedFigure], correction: Correction) -> list[Pl
     for region in correction.regions:
         best = max(here, key=lambda placed: _overlap(placed.figure.region, region), default=None)
         fit = _overlap(best.figure.region, region) if best else 0
-        pieces = [
-            p for p in here if _shared(p.figure.region, region) >= PIECE * _shared(p.figure.region, p.figure.region)
-        ]
+        pieces = [p for p in here if p.figure.region.shared_area(region) >= PIECE * p.figure.region.area]
         found += [best] if best and fit >= SAME_FIGURE else []
         found += pieces if correction.figures and fit < PIECE else []
     return list({placed.anchor: placed for placed in found}.values())

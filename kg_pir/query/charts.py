@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-from pyoxigraph import BlankNode, NamedNode
-
 from kg_pir.errors import QueryError
 from kg_pir.flowcharts.likeness import signature, similarity
-from kg_pir.indexes.charts import CHARTS, stored_chart
+from kg_pir.indexes.charts import CHARTS
 from kg_pir.indexes.vectors import Nearest, Promoted
 from kg_pir.model import Flowchart
 from kg_pir.query.context import Context
@@ -17,12 +15,9 @@ from kg_pir.query.functions import Measure
 SHORTLIST, MOST_COMPARISONS = 500, 2500
 
 
-def _stored(context: Context, subject: str) -> Flowchart:
-    return stored_chart(context.view.graph, NamedNode(subject[1:-1]) if subject[0] == "<" else BlankNode(subject[2:]))
-
-
 def _charts(context: Context, examples: Sequence[Example]) -> list[Flowchart]:
-    charts = (_stored(context, example.figure) if example.figure else example.chart for example in examples)
+    stored = context.view.charts.charts_of([example.figure for example in examples if example.figure])
+    charts = (stored.get(example.figure) if example.figure else example.chart for example in examples)
     return [chart for chart in charts if chart and chart.nodes]
 
 
@@ -31,9 +26,8 @@ def by_chart(context: Context, liked: Sequence[Example], unliked: Sequence[Examp
     if not wanted:
         raise QueryError('no flowchart was read in the example, so the method "flowchart" has nothing to compare')
     nearest = context.view.charts.nearest(map(signature, wanted), Measure(CHARTS, True).cost)
-    scores = {}
-    for subject in nearest.best(min(SHORTLIST, MOST_COMPARISONS // len(wanted + unwanted))).subjects():
-        chart = _stored(context, subject)
+    shortlist, scores = nearest.best(min(SHORTLIST, MOST_COMPARISONS // len(wanted + unwanted))).subjects(), {}
+    for subject, chart in context.view.charts.charts_of(shortlist).items():
         good, bad = (max((similarity(one, chart) for one in own), default=0.0) for own in (wanted, unwanted))
         scores[subject] = max(0.0, good - aversion * bad)
     context.note(f"compared the steps of {len(scores):,} charts")

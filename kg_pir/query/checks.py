@@ -35,7 +35,7 @@ def syntax_error(text: str, error: SyntaxError) -> QueryError:
         cause = None
         if token.kind == "name" and (prefix := token.text.partition(":")[0]) not in declared:
             cause = f"the prefix {prefix}: is not declared; add a line PREFIX {prefix}: <...>"
-        elif token.text in ('"', "'"):
+        elif token.kind == "unclosed":
             cause = "this string is not closed"
         elif token.text in ("(", "{", "["):
             opened.append(token)

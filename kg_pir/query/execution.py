@@ -11,11 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pyoxigraph as ox
 
-from kg_pir.descriptors.versions import KEYPOINTS
+from kg_pir.descriptors.versions import KEYPOINTS, OUTLINE, SILHOUETTE, STROKES
 from kg_pir.errors import KgPirError, LimitError, NotAcceptableError, QueryError
-from kg_pir.graph.folder import Folder
+from kg_pir.graph.folder import Folder, graph_of
+from kg_pir.graph.terms import iri
 from kg_pir.graph.vocabulary import PREFIXES
 from kg_pir.indexes.postings import Example
 from kg_pir.indexes.text import TextIndex
@@ -49,7 +51,7 @@ def newest(path: Path) -> View:
     folder = Folder(path)
     if not _open or _open[0].folder != folder.current():
         generation, lease = folder.lease()
-        view = View(generation, ox.Store.read_only(str(generation / "graph")))
+        view = View(generation, graph_of(generation))
         if not os.access(generation / "text", os.W_OK) and (generation / "text").exists():
             view.text = _read_only_text(generation / "text")
         if _open:
@@ -58,8 +60,13 @@ def newest(path: Path) -> View:
     return _open[0]
 
 
-def warm_up(path: Path) -> None:
-    """Pays the costs of a first search: opening the store, loading the compiled scan, mapping the matrices."""
+def open_newest(path: Path) -> None:
+    """Lets go of any older generation."""
+    newest(path)
+
+
+def warm_up(path: Path) -> bool:
+    """Opens the store, loads the compiled searches and maps the matrices. True if figures have silhouettes."""
     view = newest(path)
     view.text  # noqa: B018
     for index in view.vectors.values():
@@ -67,13 +74,12 @@ def warm_up(path: Path) -> None:
         for segment in index.segments:
             segment.map_pages()
     view.keypoints.search([Example.of(bytes(2 * KEYPOINTS.length))], 1)
+    if outlines := view.vectors[OUTLINE.name].segments:
+        from kg_pir.indexes import aligning  # Numba takes half a second to load
 
-
-def graph_name(iri: str) -> ox.NamedNode:
-    try:
-        return ox.NamedNode(iri)
-    except ValueError as error:
-        raise QueryError(f"{iri!r} is not an IRI: {error}") from None
+        aligning.distances(outlines[0].matrix[:1], outlines[0].matrix[:1], np.zeros((1, 2), int))
+        view.strokes.likeness([bytes(STROKES.length)], [outlines[0].subject(0)])
+    return bool(view.vectors[SILHOUETTE.name].size)
 
 
 @contextlib.contextmanager
@@ -169,8 +175,8 @@ def answer(view: View, request: Request) -> Answer:
         view, Functions(view.graph, request.images), {"base_iri": request.base}, patterns=request.patterns
     )
     if request.default_graphs or request.named_graphs:
-        context.options["default_graph"] = list(map(graph_name, request.default_graphs))
-        context.options["named_graphs"] = list(map(graph_name, request.named_graphs))
+        context.options["default_graph"] = list(map(iri, request.default_graphs))
+        context.options["named_graphs"] = list(map(iri, request.named_graphs))
     with explained_errors(request.text):
         try:
             for statement, needed in _plans(request, context):

@@ -57,3 +57,8 @@ class Answer:
     media_type: str
     body: bytes
     notices: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, reply: Any) -> "Answer":
+        """From an endpoint's HTTP response."""
+        return cls(reply.headers.get_content_type(), reply.read(), tuple(reply.headers.get_all("KG-PIR-Notice", ())))

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+# Characters. With no bound, each word of a-a-a-... would be followed to the end in search of a colon.
+LONGEST_PREFIX = 200
 _NAME_CHARACTER = r"(?:[\w\-\u00b7\u0300-\u036f\u203f\u2040]|[^\x00-\xbf])"
 _LOCAL_CHARACTER = rf"(?:{_NAME_CHARACTER}|:|%[\dA-Fa-f]{{2}}|\\[_~.\-!$&'()*+,;=/?#@%])"
 _TOKEN = re.compile(
@@ -12,10 +14,12 @@ _TOKEN = re.compile(
     r"|(?P<iri><(?:[^<>\"{}|^`\\\x00-\x20]|\\[uU])*+>)"
     r'|(?P<string>"""(?:"{0,2}(?:[^"\\]++|\\.))*+"""|'
     r"'''(?:'{0,2}(?:[^'\\]++|\\.))*+'''|"
-    r'"(?:[^"\\\r\n]++|\\.)*+"|'
-    r"'(?:[^'\\\r\n]++|\\.)*+')"
+    r'(?!""")"(?:[^"\\\r\n]++|\\.)*+"|'
+    r"(?!''')'(?:[^'\\\r\n]++|\\.)*+')"
+    # Taken to its end, or each further quote would be followed there again.
+    r'|(?P<unclosed>(?:"""|\'\'\').*|["\'][^\r\n]*)'
     rf"|(?P<blank>_:{_NAME_CHARACTER}(?:\.*{_NAME_CHARACTER})*+)"
-    rf"|(?P<name>(?:[^\W\d_](?:\.*{_NAME_CHARACTER})*+)?:(?:{_LOCAL_CHARACTER}(?:\.*{_LOCAL_CHARACTER})*+)?)"
+    rf"|(?P<name>(?:[^\W\d_](?:\.{{0,8}}{_NAME_CHARACTER}){{0,{LONGEST_PREFIX}}}+)?:(?:{_LOCAL_CHARACTER}(?:\.*{_LOCAL_CHARACTER})*+)?)"
     r"|(?P<number>[+-]?(?:\d++\.?\d*+[eE][+-]?\d+|\d*+\.\d+(?:[eE][+-]?\d+)?|\d+))"
     r"|(?P<word>[A-Za-z]\w*)"
     r"|(?P<language>@[A-Za-z]+(?:-{1,2}[A-Za-z\d]+)*)"

@@ -12,11 +12,12 @@ from typing import Any
 import pyoxigraph as ox
 
 from kg_pir.errors import QueryError
+from kg_pir.graph.terms import iri
 from kg_pir.graph.vocabulary import PREFIXES
 from kg_pir.indexes.view import View
 from kg_pir.query.checks import check_contacts, check_depth
 from kg_pir.query.context import Context
-from kg_pir.query.execution import MAY_USE_EXTENSIONS, explained_errors, graph_name, refuse_unread_searches
+from kg_pir.query.execution import MAY_USE_EXTENSIONS, explained_errors, refuse_unread_searches
 from kg_pir.query.functions import Functions
 from kg_pir.query.parser import Parser, UnparsedError
 from kg_pir.query.planner import Planner
@@ -37,6 +38,17 @@ class _Operation:
     using: str = ""
     where: Group | None = None
     words: list[str] = field(default_factory=list)  # of an operation on whole graphs
+
+
+@dataclass
+class Effects:
+    """What an update may have changed in the default graph. None stands for anything."""
+
+    subjects: set[Any] | None = field(default_factory=set)
+    predicates: set[str] | None = field(default_factory=set)  # as its templates have them
+
+    def may_change(self, predicate: ox.NamedNode) -> bool:
+        return self.predicates is None or str(predicate) in self.predicates or any(map(is_variable, self.predicates))
 
 
 def _operations(parser: Parser) -> Iterator[_Operation]:
@@ -95,7 +107,8 @@ class _Update:
     def __init__(self, view: View, request: Request) -> None:
         self._view, self._request = view, request
         self._functions = Functions(view.graph, request.images)
-        self.touched: set[Any] | None = set()  # None once any subject may have changed
+        self.effects = Effects()
+        self._unindexed: set[Any] | None = set()  # the subjects touched since the indexes were last wanted
 
     def run(self, text: str, graph: ox.Store | None = None) -> None:
         graph = self._view.graph if graph is None else graph
@@ -115,14 +128,17 @@ class _Update:
                 self.run(text, ox.Store())  # for the error's place in the user's own text
 
     def _touch(self, graph: Any) -> None:
-        if self.touched is not None:
-            self.touched |= {quad.subject for quad in self._view.graph.quads_for_pattern(None, None, None, graph)}
+        subjects = {quad.subject for quad in self._view.graph.quads_for_pattern(None, None, None, graph)}
+        for known in (self.effects.subjects, self._unindexed):
+            if known is not None:
+                known.update(subjects)
 
     def _marked(self, operation: _Operation) -> str:
         request, where = self._request, operation.where
-        subjects = {
-            element.subject for element in operation.deleted + operation.inserted if isinstance(element, Triple)
-        }
+        triples = [element for element in operation.deleted + operation.inserted if isinstance(element, Triple)]
+        subjects = {triple.subject for triple in triples}
+        if self.effects.predicates is not None:
+            self.effects.predicates.update(triple.predicate for triple in triples)
         marks = tuple(
             Triple(subject, str(MARKS), "1") for subject in subjects if is_variable(subject) or subject[0] == "<"
         )
@@ -135,11 +151,11 @@ class _Update:
                 raise QueryError(
                     "an update with USING or WITH cannot be sent with using-graph-uri or using-named-graph-uri"
                 )
-            using = "".join(f" USING {graph_name(iri)}" for iri in request.default_graphs)
-            using += "".join(f" USING NAMED {graph_name(iri)}" for iri in request.named_graphs)
+            using = "".join(f" USING {iri(name)}" for name in request.default_graphs)
+            using += "".join(f" USING NAMED {iri(name)}" for name in request.named_graphs)
         if MAY_USE_EXTENSIONS.search(operation.text):
-            self._view.refresh(self.touched)
-            self.touched = set()
+            self._view.refresh(self._unindexed)
+            self._unindexed = set()
             dataset = (using or operation.scope).replace("USING ", "FROM ").replace("WITH <", "FROM <")
             options = {"base_iri": request.base}
             context = Context(self._view, self._functions, options, operation.prologue, dataset, request.patterns)
@@ -151,6 +167,8 @@ class _Update:
 
     def apply(self, operation: _Operation) -> None:
         graph, words = self._view.graph, [word for word in operation.words if word not in ("SILENT", "GRAPH")]
+        if operation.words:
+            self.effects.predicates = None
         if operation.kind in ("INSERT", "DELETE"):
             self.run(f"{operation.prologue}\n{self._marked(operation)}")
         elif operation.kind == "LOAD" and "INTO" not in words:
@@ -160,13 +178,13 @@ class _Update:
             if operation.kind == "ADD" and words[-1] == "DEFAULT":
                 self._touch(ox.NamedNode(words[0][1:-1]) if words[0] != "DEFAULT" else MARKS)
             elif "ALL" in words or words[-1] == "DEFAULT" or (operation.kind, words[0]) == ("MOVE", "DEFAULT"):
-                self.touched = None
+                self.effects.subjects = self._unindexed = None
         self._touch(MARKS)
         graph.remove_graph(MARKS)
 
 
-def apply_update(view: View, request: Request) -> set[Any] | None:
-    """Runs an update on the writer's graph. Returns the subjects that it may have touched, or None for any."""
+def apply_update(view: View, request: Request) -> Effects:
+    """Runs an update on the writer's graph."""
     check_depth(request.text)
     check_contacts(request.text, True, request.allowed_services, request.base)
     update, parser = _Update(view, request), Parser(request.text, request.base)
@@ -179,7 +197,7 @@ def apply_update(view: View, request: Request) -> set[Any] | None:
         except UnparsedError:
             refuse_unread_searches(parser)
             update.run(request.text)
-            return None
+            return Effects(None, None)
         for operation in operations:
             update.apply(operation)
-    return update.touched
+    return update.effects

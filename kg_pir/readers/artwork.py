@@ -9,6 +9,7 @@ from lxml import etree
 from PIL import Image
 
 from kg_pir.errors import InputError
+from kg_pir.readers.page import rim_of
 
 # Pixels on the long side. No stroke of a mark needs more.
 SIDE = 1200
@@ -67,7 +68,7 @@ def _lab(colours: np.ndarray) -> np.ndarray:
 
 def _ground(colours: np.ndarray) -> np.ndarray | None:
     """The flat colour of the corners and of much of the rim. A photograph has none."""
-    rim = _lab(np.concatenate([colours[0], colours[-1], colours[:, 0], colours[:, -1]])[None])[0]
+    rim = _lab(rim_of(colours)[None])[0]
     corners = _lab(colours[[0, 0, -1, -1], [0, -1, 0, -1]][None])[0]
     alike = np.linalg.norm(corners[:, None] - corners, axis=2) < SAME_COLOUR
     shares = (np.linalg.norm(rim - corners[:, None], axis=2) < SAME_COLOUR).mean(axis=1)

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 
-from bs4.dammit import UnicodeDammit
-
 
 def decoded(data: bytes) -> str:
-    return UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
+    from bs4.dammit import UnicodeDammit  # slow to load, and most commands read no text
+
+    return (UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or "").removeprefix("\ufeff")
 
 
 def usual_forms(text: str) -> str:

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -17,6 +16,7 @@ from kg_pir.readers import fulltext, tables
 from kg_pir.readers.archives import Room, unpack
 from kg_pir.readers.encoding import decoded, is_svg
 from kg_pir.readers.limits import DEEPEST_ARCHIVE, DEEPEST_FOLDER, check_size
+from kg_pir.runtime.scratch import Scratch
 
 IMAGE_SUFFIXES = frozenset([".tif", ".tiff", ".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".svg"])
 SUFFIXES = IMAGE_SUFFIXES | {".pdf", ".xml", ".mol", ".zip", ".tar", ".tgz", ".gz"}
@@ -191,15 +191,10 @@ class Walk:
     def _archive(self, entry: Input, place: _Place) -> Iterator[Input]:
         if place.archives == DEEPEST_ARCHIVE:
             raise InputError(f"archives are nested more than the limit of {DEEPEST_ARCHIVE} deep")
-        holder, room = _Scratch(), place.room or Room(entry.path, self.expansion)
+        holder, room = Scratch(), place.room or Room(entry.path, self.expansion)
         # Named as the archive, which may bear a publication's number.
-        (folder := Path(holder.name, entry.path.stem.strip(".") or "unnamed")).mkdir()
+        (folder := holder.path / (entry.path.stem.strip(".") or "unnamed")).mkdir()
         for name, problem in unpack(entry.path, folder, room):
             yield Input(f"{entry.shown}/{name}", Path(name), 0, problem=problem)
         inside = _Place(folder, {}, archives=place.archives + 1, room=room)
         yield from self._folder(replace(entry, path=folder, holder=holder), inside)
-
-
-class _Scratch(tempfile.TemporaryDirectory[str]):
-    def __del__(self) -> None:
-        self.cleanup()

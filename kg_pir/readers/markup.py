@@ -25,33 +25,7 @@ _AMPERSAND = re.compile(
 )
 _SURROGATES = re.compile(r"(?:&#(?:x0{0,4}[dD][89a-fA-F][\da-fA-F]{2}|5[5-7]\d{3});)+")
 _TOO_DEEP = "/*" * (DEEPEST_ELEMENT + 1)
-_GREEK = [
-    "a",
-    "b",
-    "g",
-    "d",
-    "e",
-    "z",
-    "ee",
-    "th",
-    "i",
-    "k",
-    "l",
-    "m",
-    "n",
-    "x",
-    "o",
-    "p",
-    "r",
-    "sf",
-    "s",
-    "t",
-    "u",
-    "ph",
-    "kh",
-    "ps",
-    "oh",
-]
+_GREEK = "a b g d e z ee th i k l m n x o p r sf s t u ph kh ps oh".split()  # noqa: SIM905
 _BLOCKS = frozenset({"p", "P", "li", "heading", "PARA", "H", "paragraph", "row", "dt", "claim", "Claim", "CLM", "tr"})
 _BREAKS = frozenset({"br", "Br", "claim-text", "ClaimText", "CLMSTEP", "entry", "dd", "number", "td"})
 

@@ -7,6 +7,11 @@ import numpy as np
 from kg_pir.model import Box, Line
 
 
+def rim_of(image: np.ndarray) -> np.ndarray:
+    """Its outermost pixels."""
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
 @dataclass(frozen=True)
 class Page:
     """Boxes are in pixels of `grey`, which is the page as a viewer shows it."""

@@ -31,7 +31,7 @@ def sheets_of(path: Path) -> Iterator[list[list[Any]]]:
     """The cells of a spreadsheet are text, numbers or dates."""
     check_size(path.stat().st_size, "table")
     if path.suffix.lower() not in SPREADSHEETS:
-        yield csv_rows(decoded(path.read_bytes()).removeprefix("\ufeff"))
+        yield csv_rows(decoded(path.read_bytes()))
         return
     from python_calamine import CalamineError, CalamineWorkbook
 

@@ -6,26 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from kg_pir.descriptors.layouts import directions, strokes_in
+from kg_pir.descriptors.layouts import strokes_in
 from kg_pir.descriptors.versions import EMBEDDING, STROKES
 from kg_pir.model import Flowchart, Recognition
+from kg_pir.notation import chemistry
 from kg_pir.recognisers import classes
-from kg_pir.recognisers.molecules.availability import lacking
+from kg_pir.recognisers.classes import CHART, MARK, READS, STRUCTURE
 from kg_pir.sheets.formulae import looks_chemical
 
-CHART, STRUCTURE, MARK = "chart", "structure", "mark"
-# The classes whose figures each recogniser reads.
-READS = {CHART: ("Flowchart", "BlockDiagram", "StateDiagram"), STRUCTURE: ("ChemicalStructure",)}
 # The probability of those classes from which a picture is worth a try. The caption, which may yet decide, is not known.
 WORTH_A_TRY = 0.05
 
 
 def _may_be(kind: str, descriptors: Mapping[str, bytes]) -> bool:
     """By the embedding. With none, the recogniser's own first look must do."""
-    if not (value := descriptors.get(EMBEDDING.name)):
-        return True
-    (odds,) = classes.probabilities(directions(np.frombuffer(value, np.uint8)[None]))
-    return odds[np.isin(classes.class_names(), READS[kind])].sum() >= WORTH_A_TRY
+    value = descriptors.get(EMBEDDING.name)
+    return not value or classes.probability_of(READS[kind], value) >= WORTH_A_TRY
 
 
 def chart_in(picture: np.ndarray, descriptors: Mapping[str, bytes]) -> Flowchart | None:
@@ -37,11 +33,11 @@ def chart_in(picture: np.ndarray, descriptors: Mapping[str, bytes]) -> Flowchart
 
 
 def _structure(source: np.ndarray | str) -> Recognition:
-    if lacking():
+    if not chemistry.is_installed():
         return Recognition(structure="pending")
     from kg_pir.recognisers.molecules import molfile, reading  # with RDKit, which is an extra
 
-    molecules = molfile.read_molfile(source.encode()) if isinstance(source, str) else reading.read_molecules(source)
+    molecules = molfile.read_molfile(source) if isinstance(source, str) else reading.read_molecules(source)
     return Recognition(molecules=molecules, structure="read" if molecules else "unreadable")
 
 
@@ -62,6 +58,10 @@ def recognise_molfile(text: str) -> Recognition:
 
 def warn_if_lacking() -> bool:
     """Says what to install, if structures cannot be read."""
-    if advice := lacking():
-        logging.getLogger("kg_pir").warning(f"{advice}. `kg-pir reindex` then reads the structures in the store.")
-    return bool(advice)
+    if is_lacking := not chemistry.is_installed():
+        logging.getLogger("kg_pir").warning(
+            "reading chemical structures needs the extra `chemistry`: install it with `uv sync --extra chemistry`, "
+            "and Debian's package osra for a second opinion on poor scans. `kg-pir reindex` then reads the structures "
+            "in the store."
+        )
+    return is_lacking

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle, send_handle
@@ -41,6 +42,22 @@ class Limits:
     @classmethod
     def of(cls, name: str, settings: Settings) -> "Limits":
         return cls(name, getattr(settings, f"{name}_seconds"), getattr(settings, f"{name}_megabytes"))
+
+    def passed(self, measure: str, when: str) -> LimitError:
+        error = LimitError(f"stopped {when}: the setting {self.name}_{measure} allows no more")
+        error.killed = f"{self.name}_{measure}"
+        return error
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """A function of this package that only the process which calls it imports. Most load libraries that are slow to."""
+
+    module: str
+    name: str
+
+    def __call__(self, *arguments: Any) -> Any:
+        return getattr(import_module(f"kg_pir.{self.module}"), self.name)(*arguments)
 
 
 class Worker:
@@ -87,7 +104,9 @@ class Worker:
             failed, result = connection.recv()
         except (EOFError, OSError, psutil.Error):
             self.stop()
-            raise WorkerError(f"the worker process ended unexpectedly (status {process.returncode})") from None
+            crash = WorkerError(f"the worker process ended unexpectedly (status {process.returncode})")
+            crash.killed = "crash"
+            raise crash from None
         except BaseException:
             self.stop()
             raise
@@ -125,13 +144,13 @@ def _watch(limits: Limits | None, pid: int, connection: Connection) -> None:
         if not limits:
             continue
         if (now := time.monotonic()) - started > limits.seconds:
-            raise LimitError(f"stopped after {limits.seconds:g} s: the setting {limits.name}_seconds allows no more")
+            raise limits.passed("seconds", f"after {limits.seconds:g} s")
         process = psutil.Process(pid)
         if now - counted > CHILDREN_INTERVAL:
             with contextlib.suppress(psutil.Error):
                 counted, of_children = now, sum(map(_own_memory, process.children(recursive=True)))
         if _own_memory(process) + of_children > limits.megabytes * MEGABYTE:
-            raise LimitError(f"stopped at {limits.megabytes} MB: the setting {limits.name}_megabytes allows no more")
+            raise limits.passed("megabytes", f"at {limits.megabytes} MB")
 
 
 class Pool:

@@ -19,6 +19,8 @@ from kg_pir.sheets.segmentation import Segment, from_pictures, segment
 CELL = 0.125
 # The share of its box that words cover in a block of writing. In a wordy flowchart they cover less.
 WRITING = 0.3
+# Words. A label stands in the open, and so is among the first that are read.
+GLANCE = 24
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,9 @@ class Drawing:
     cuttings: tuple[Cutting, ...]
     header: tuple[Line, ...] = ()
 
-    @property
-    def has_furniture(self) -> bool:
-        return any(HEADER.search(line.text) for line in self.header)
-
 
 def _percent(box: Box, ink: Ink) -> Box:
-    return Box(*(round(min(100.0, max(0.0, side)), 2) for side in box.scaled(100 / ink.width, 100 / ink.height)))
+    return box.in_percent(ink.width, ink.height)
 
 
 def typeset_labels(words: Sequence[Line]) -> list[Label]:
@@ -73,7 +71,7 @@ def typeset_labels(words: Sequence[Line]) -> list[Label]:
 def _is_writing(box: Box, words: Sequence[Word]) -> bool:
     """Whether the box holds a title, a note or a signature rather than a drawing."""
     inside = [word.box for word in words if box.holds(word.box.centre) and word.letters > 2 and word.confidence > 0.6]
-    return sum(word.width * word.height for word in inside) > WRITING * box.width * box.height
+    return sum(word.area for word in inside) > WRITING * box.area
 
 
 def _in_reading_order(segments: list[Segment], rotation: int) -> list[Segment]:
@@ -119,11 +117,8 @@ def _cut(
     )
 
 
-def read_drawing(ink: Ink, typeset: Sequence[Label] = (), pictures: Sequence[Box] = ()) -> Drawing:
-    """Reads a sheet. A typeset page brings its own labels, and the places of its pictures."""
-    lettering = Lettering(ink)
-    rotation = 0 if typeset else orientation(lettering)
-    words = lettering.words(rotation)
+def _read(lettering: Lettering, rotation: int, typeset: Sequence[Label] = (), pictures: Sequence[Box] = ()) -> Drawing:
+    ink, words = lettering.ink, lettering.words(rotation)
     labels = list(typeset) or find_labels(lettering, rotation, words)
     margin_words = lettering.margin_words()
     step = max(2, round(CELL * ink.unit))
@@ -144,6 +139,22 @@ def read_drawing(ink: Ink, typeset: Sequence[Label] = (), pictures: Sequence[Box
             Line(word.text, _percent(word.box, ink)) for word in sorted(margin_words, key=lambda word: word.box.left)
         ),
     )
+
+
+def read_drawing(ink: Ink, typeset: Sequence[Label] = (), pictures: Sequence[Box] = ()) -> Drawing:
+    """Reads a sheet. A typeset page brings its own labels, and the places of its pictures."""
+    lettering = Lettering(ink)
+    return _read(lettering, 0 if typeset else orientation(lettering), typeset, pictures)
+
+
+def read_if_sheet(ink: Ink) -> Drawing | None:
+    """None if the picture has neither a figure label nor a header. To tell that, little of its writing is read."""
+    rotation = orientation(lettering := Lettering(ink))
+    has_header = any(HEADER.search(word.text) for word in lettering.margin_words())
+    if not (has_header or find_labels(lettering, rotation, lettering.words(rotation, GLANCE))):
+        return None
+    drawing = _read(lettering, rotation)
+    return drawing if any(has_header or cutting.label for cutting in drawing.cuttings) else None
 
 
 def cut_out(ink: Ink, boxes: Sequence[Box]) -> Drawing:

@@ -1,5 +1,6 @@
 """Finds structural formulae by their geometry: thin straight bonds of one length that meet at about 120 degrees."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -19,6 +20,11 @@ GAP, CLEAR = 0.42, 0.28
 PROSE_GLYPHS = 22
 
 
+def bond_length(lengths: np.ndarray) -> float:
+    """From those of straight lines. Most ink is in bonds, and labels shorten many, so it lies above the median."""
+    return float(np.quantile(lengths, 0.6, weights=lengths, method="inverted_cdf"))
+
+
 class _Outline(NamedTuple):
     """The straight edges around and inside some ink, as complex steps, each with the next long edge."""
 
@@ -27,8 +33,7 @@ class _Outline(NamedTuple):
 
     @property
     def bond(self) -> float:
-        lengths = np.abs(self.steps)
-        return float(np.quantile(lengths, 0.6, weights=lengths, method="inverted_cdf"))
+        return bond_length(np.abs(self.steps))
 
     def corners(self, bond: float) -> int:
         """How often two edges of a bond's length meet as bonds do. Each atom has about two such corners."""
@@ -46,14 +51,14 @@ def _like(steps: np.ndarray, bond: float) -> np.ndarray:
     return (np.abs(steps) > 0.5 * bond) & (np.abs(steps) < 1.4 * bond)
 
 
-def _pen(mask: np.ndarray, contours: tuple[np.ndarray, ...]) -> float:
+def pen_width(mask: np.ndarray, contours: Sequence[np.ndarray]) -> float:
     return 2 * cv2.countNonZero(mask) / (1 + sum(cv2.arcLength(contour, True) for contour in contours))
 
 
 def _outline(mask: np.ndarray) -> tuple[_Outline, float]:
     """With the width of the lines."""
-    contours = tuple(cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0])
-    pen = _pen(mask, contours)
+    contours = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    pen = pen_width(mask, contours)
     tolerance = max(2, 0.7 * pen, min(4.5, max(mask.shape) / 100))  # large formulae may be ragged enlargements
     steps, following = [np.ones(1, complex)], [np.ones(1, complex)]
     for contour in contours:

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from kg_pir.model import Box
+from kg_pir.readers.page import rim_of
 
 # Pixels. A4 at 300 dpi is 3,508 long; more detail helps no step and costs time.
 LONGEST_SIDE = 3600
@@ -29,8 +30,7 @@ def on_white(grey: np.ndarray) -> np.ndarray:
         size = [max(1, round(side * scale)) for side in grey.shape[::-1]]
         grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
     sample = grey[::7, ::7]
-    rim = np.concatenate([sample[0], sample[-1], sample[:, 0], sample[:, -1]])
-    if np.mean(rim < 100) > 0.75 and np.median(sample) < 100:
+    if np.mean(rim_of(sample) < 100) > 0.75 and np.median(sample) < 100:
         grey, sample = 255 - grey, 255 - sample
     paper = float(np.percentile(sample, 75))
     return cv2.convertScaleAbs(grey, alpha=255 / paper) if 128 < paper < 245 else grey
@@ -75,13 +75,19 @@ class Ink:
         """The picture in the box, less whatever reaches into it from outside."""
         window = self.window(box)
         owner = self.owner[window]
-        intruders = np.concatenate([owner[0], owner[-1], owner[:, 0], owner[:, -1]])
+        intruders = rim_of(owner)
         intruders = np.unique(intruders[intruders > 0])
         picture = self.grey[window].copy()
         if len(intruders):
             erased = np.isin(owner, intruders).astype(np.uint8)
             picture[cv2.dilate(erased, None) > 0] = 255  # type: ignore[call-overload]
         return picture
+
+
+def holes(mask: np.ndarray, method: int = cv2.CHAIN_APPROX_SIMPLE) -> list[np.ndarray]:
+    """The contours of the paper that the ink encloses."""
+    contours, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, method)
+    return [contour for n, contour in enumerate(contours) if nesting[0, n, 3] >= 0]
 
 
 def hull(boxes: np.ndarray) -> Box:

@@ -114,13 +114,13 @@ class Lettering:
                 score += word.confidence**6 * min(signs, 5) / 3
         return score
 
-    def words(self, rotation: int) -> list[Word]:
-        """All the writing that is upright after this turn."""
+    def words(self, rotation: int, most: int = MOST_WORDS) -> list[Word]:
+        """The writing that is upright after this turn. Of a crowded sheet, that which stands most in the open."""
         runs = sorted(self.runs[rotation % 180 != 0], key=lambda run: run.clutter + 0.25 * (len(run.members) == 1))
         # Writing comes in a few sizes. Learn them from whole words, then skip lone marks of any other size.
-        words = [self.read_run(run, rotation) for run in runs[:MOST_WORDS] if len(run.members) > 1]
+        words = [self.read_run(run, rotation) for run in runs[:most] if len(run.members) > 1]
         sizes = np.array([word.height for word in words if word.confidence > 0.85 and _WORDLIKE.search(word.text)])
-        for run in runs[:MOST_WORDS]:
+        for run in runs[:most]:
             if len(run.members) == 1 and (len(sizes) < 3 or np.min(np.abs(np.log(sizes / run.height))) < 0.3):
                 words.append(self.read_run(run, rotation))
         return [word for word in words if word.text]

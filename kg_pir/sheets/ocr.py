@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from kg_pir.runtime.inference import session
+
 MODEL = "rapidocr/models/PP-OCRv6_rec_small.onnx"
 # Pixels. The model was trained at 48, but reads print as well at 32, in half the time.
 HEIGHT = 32
@@ -16,22 +18,10 @@ WIDEST = 3200
 
 @cache
 def _recogniser() -> tuple[Any, list[str]]:
-    import onnx  # these take a second to load, and only the processes that read pages need them
-    import onnxruntime
+    from kg_pir.sheets.ocr_graph import rebuilt  # ONNX is slow to load, and only the processes that read pages need it
 
-    model = onnx.load(str(distribution("rapidocr").locate_file(MODEL)))
-    for node in model.graph.node:
-        # Only the last pooling step depends on the height: it folds the rows that are left into one.
-        for attribute in node.attribute:
-            if node.op_type == "AveragePool" and attribute.name in ("kernel_shape", "strides"):
-                attribute.ints[0] = HEIGHT // 16
-    del model.graph.value_info[:]
-    model.graph.input[0].type.tensor_type.shape.dim[2].dim_value = HEIGHT
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # there is a process for each core already
-    options.enable_mem_pattern = False  # hardly two lines have the same width
-    alphabet = next(entry.value for entry in model.metadata_props if entry.key == "character").split("\n")
-    return onnxruntime.InferenceSession(model.SerializeToString(), options), ["", *alphabet, " "]
+    graph, alphabet = rebuilt(str(distribution("rapidocr").locate_file(MODEL)), HEIGHT)
+    return session(graph), ["", *alphabet, " "]
 
 
 def _scores(grey: np.ndarray, squeeze: float) -> np.ndarray:

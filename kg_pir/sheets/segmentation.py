@@ -99,9 +99,7 @@ class _Clusters:
     def overlap(self, a: int, b: int) -> float:
         """The share of the smaller box that lies in the larger."""
         one, other = self.boxes[a], self.boxes[b]
-        width = min(one.right, other.right) - max(one.left, other.left)
-        height = min(one.bottom, other.bottom) - max(one.top, other.top)
-        return max(0, width) * max(0, height) / min(one.width * one.height, other.width * other.height)
+        return one.shared_area(other) / min(one.area, other.area)
 
     def pairs(self, widest: float) -> "list[tuple[float, int, int]]":
         return [(gap / self.unit, a, b) for gap, a, b in self.pieces.gaps if gap <= widest * self.unit]

@@ -181,14 +181,12 @@ class Collection(ABC):
 
     def flowchart(self, figure: str, format: str = "mermaid") -> str:
         """A figure's chart as text: "clef-ip", "dot" (Graphviz) or "mermaid"."""
-        from kg_pir.flowcharts.formats import FORMATS, written
+        from kg_pir.flowcharts.formats import written
 
-        if (format := format.lower()) not in FORMATS:
-            raise UsageError(f"a flowchart can be written as {', '.join(FORMATS)}")
         chart, title = records.flowchart(self.query, self.find(figure))
         if not chart.nodes:
             raise NotFoundError(f"no flowchart was read in {figure}")
-        return written(chart, format, title)
+        return written(chart, format.lower(), title)
 
     def depiction(self, smiles: str) -> str:
         """A molecule, drawn as SVG."""

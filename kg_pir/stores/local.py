@@ -1,6 +1,7 @@
 """A store in a folder: its worker processes, and the way to its writer."""
 
 import contextlib
+import hashlib
 import json
 import logging
 import math
@@ -15,30 +16,28 @@ from pathlib import Path
 from typing import IO, Any
 
 import msgspec
-import pyoxigraph as ox
 
 from kg_pir import tasks
-from kg_pir.asking import inquiries
 from kg_pir.descriptors.choice import Choice, choose, kept_names
 from kg_pir.descriptors.versions import VERSIONS
 from kg_pir.errors import InputError, KgPirError, NotFoundError, StoreError, UsageError
 from kg_pir.graph import named_pictures
-from kg_pir.graph.folder import Folder, write_whole
+from kg_pir.graph.folder import Folder, graph_of, write_whole
 from kg_pir.graph.picture_files import Stage
 from kg_pir.graph.terms import digest_of, source_mark
 from kg_pir.keeping import backups, exchange
-from kg_pir.model import Delivery, Picture, QueryImage
+from kg_pir.model import Delivery, Picture
 from kg_pir.priorart import PATTERNS
-from kg_pir.query import execution
 from kg_pir.query.images import QueryImages
 from kg_pir.query.request import Answer, Request
 from kg_pir.report import Checkup, Outcome, Reindexing
 from kg_pir.runtime import invitations
 from kg_pir.runtime.pretrained import patience
-from kg_pir.runtime.processes import Delayed, Limits, Pool, Worker
+from kg_pir.runtime.processes import Deferred, Delayed, Limits, Pool, Worker
 from kg_pir.runtime.scratch import Scratch, sweep_scratch
 from kg_pir.settings import MEGABYTE, cores, load_settings
 from kg_pir.stores.collection import Collection, Location, Progress, content_of, several, unseen
+from kg_pir.stores.remote import RemoteStore
 from kg_pir.writing.routes import OwnWriter, ServersWriter, find_writer
 
 KINDS = ("patents", "figures", "trademarks")
@@ -47,23 +46,20 @@ RETIREMENT_SECONDS = 5
 log = logging.getLogger("kg_pir")
 
 
-def _describe_query_image(data: bytes, choice: Choice, sketch: bool) -> QueryImage:
-    from kg_pir.ingestion.query_images import (
-        describe_query_image,
-        describe_sketch,
-    )  # only the worker needs the image libraries
-
-    return (describe_sketch if sketch else describe_query_image)(data, choice)
-
-
-def _thumbnail_of_file(path: Path) -> bytes:
-    from kg_pir.ingestion.pictures import thumbnail_of_file
-
-    return thumbnail_of_file(path)
+_answer, _open_newest, _warm_up = (
+    Deferred("query.execution", name) for name in ("answer_newest", "open_newest", "warm_up")
+)
+_inquire = Deferred("asking.inquiries", "inquire")
+_thumbnail_of_file = Deferred("ingestion.pictures", "thumbnail_of_file")
+_describe_image, _describe_sketch, _rehearse = (
+    Deferred("ingestion.query_images", name) for name in ("describe_query_image", "describe_sketch", "rehearse")
+)
 
 
-def _open_newest(path: Path) -> None:
-    execution.newest(path)
+def _jobs(asked: int | None) -> int:
+    if asked is not None and asked < 1:
+        raise UsageError("the number of jobs must be 1 or more")
+    return asked or cores()
 
 
 def _retire_generations(folder: Folder, queries: Pool, limits: Limits) -> None:
@@ -125,6 +121,9 @@ class Store(Collection):
             Limits.of("query", self.settings) if limited else None, function, self.path, *arguments
         )
 
+    def _on_pictures(self, function: Callable[..., Any], *arguments: object) -> Any:
+        return self._pictures.call(Limits.of("page", self.settings), function, *arguments)
+
     def _request(self, sparql: str, options: dict[str, Any]) -> Request:
         sizes = {name: getattr(self.settings, name) for name in ("statement_megabytes", "result_megabytes")}
         return Request(
@@ -138,11 +137,11 @@ class Store(Collection):
 
     def answer(self, sparql: str, **options: Any) -> Answer:
         """The options are the fields of `Request`."""
-        return self._read(execution.answer_newest, self._request(sparql, options))
+        return self._read(_answer, self._request(sparql, options))
 
     def run(self, task: tasks.Task) -> Any:
         if not isinstance(task, tasks.Change):
-            return self._read(inquiries.inquire, task, self._images, limited=task.is_light)
+            return self._read(_inquire, task, self._images, limited=task.is_light)
         with self._writer() as writer:
             result = writer.run(task)
         if isinstance(task, tasks.RemoveDocument | tasks.Repair):
@@ -164,7 +163,7 @@ class Store(Collection):
             raise InputError("the image is larger than the setting image_megabytes allows")
         try:
             return self._images.add(
-                self._pictures.call(Limits.of("page", self.settings), _describe_query_image, data, self._choice, sketch)
+                self._on_pictures(_describe_sketch if sketch else _describe_image, data, self._choice)
             )
         except InputError as error:
             raise InputError(f"the query image cannot be used: {error}") from None
@@ -179,11 +178,7 @@ class Store(Collection):
                     if file is None
                     else topic_reading.of_file(Path(file), self._folder, self.settings)
                 )
-            return self._images.add(
-                self._pictures.call(
-                    Limits.of("page", self.settings), topic_reading.topic_in, read, self.base, self.settings
-                )
-            )
+            return self._images.add(self._on_pictures(topic_reading.topic_in, read, self.base, self.settings))
         except InputError as error:
             raise InputError(f"the topic cannot be used: {error}") from None
 
@@ -195,7 +190,7 @@ class Store(Collection):
 
     def thumbnail_path(self, image: str) -> Path:
         if not (path := self._folder.thumbnail(digest := digest_of(image))).exists():
-            small = self._pictures.call(Limits.of("page", self.settings), _thumbnail_of_file, self.image_path(image))
+            small = self._on_pictures(_thumbnail_of_file, self.image_path(image))
             self._folder.keep_image(digest, Picture(b"", small))
         return path
 
@@ -239,7 +234,10 @@ class Store(Collection):
         def take_over() -> None:
             try:
                 self._held = find_writer(self._folder, self.settings, log.warning, self._writing, must_own=True)
-                write_whole(self._folder.server_file, json.dumps({"host": host, "port": port}).encode())
+                write_whole(
+                    self._folder.server_file,
+                    json.dumps({"host": host, "port": port, "settings": self._settings_digest}).encode(),
+                )
             finally:
                 self._handover.release()
 
@@ -254,16 +252,36 @@ class Store(Collection):
             threading.Thread(target=take_over, daemon=True).start()
         return token
 
+    @property
+    def _settings_digest(self) -> str:
+        return hashlib.sha256(repr(self.settings).encode()).hexdigest()
+
+    def _server(self) -> dict[str, Any] | None:
+        """What the running server says of itself. One that was killed has left its file, but not the lock."""
+        with contextlib.suppress(FileNotFoundError):
+            server = json.loads(self._folder.server_file.read_bytes())
+            if not (lock := self._folder.try_lock()):
+                return server
+            lock.close()
+        return None
+
+    def quickest(self) -> Collection:
+        """For a single job: the running server, whose workers are started already, if its settings are these."""
+        with contextlib.suppress(OSError):  # someone who may only read the folder has neither the lock nor the token
+            if (server := self._server()) and server.get("settings") == self._settings_digest:
+                return RemoteStore(invitations.server_url(server["host"], server["port"]), self._folder.token())
+        return self
+
     def workbench_link(self) -> str:
         """A link to the running server that gives a browser write access, once."""
-        if lock := self._folder.try_lock() if self.base else None:
-            lock.close()
-        if lock or not self._folder.server_file.exists():
+        if not (self.base and (server := self._server())):
             raise StoreError(f"no server is running on {self.path}: start one with `kg-pir serve`")
-        return invitations.link(self._folder.token(), **json.loads(self._folder.server_file.read_bytes()))
+        return invitations.link(self._folder.token(), server["host"], server["port"])
 
     def warm_up(self) -> None:
-        self._read(execution.warm_up, limited=False)
+        """Pays the costs of the first search and, if the store can be searched by one, of the first sketch."""
+        if self._read(_warm_up, limited=False):
+            self._on_pictures(_rehearse, self._choice)
 
     def ingest(
         self,
@@ -276,12 +294,13 @@ class Store(Collection):
         """A path may be a URL that fsspec knows. `cluster` is the address of a Dask scheduler, to read the pages."""
         from kg_pir.pipeline import Ingestion  # the image libraries take most of a second to load
 
-        if kind not in KINDS or (jobs is not None and jobs < 1):
-            raise UsageError(f"the kind must be one of {', '.join(KINDS)}, and the number of jobs 1 or more")
+        if kind not in KINDS:
+            raise UsageError(f"the kind must be one of {', '.join(KINDS)}")
+        jobs = _jobs(jobs)
         with self._writer() as writer:
             generation, lease = self._folder.lease()
             with lease, Stage(self._folder) as stage:
-                graph = ox.Store.read_only(str(generation / "graph"))
+                graph = graph_of(generation)
 
                 def is_filed(digest: str, way: str) -> bool:
                     return source_mark(self.base, digest, way) in graph
@@ -294,7 +313,7 @@ class Store(Collection):
                     self._folder,
                     self.settings,
                     kind,
-                    jobs or cores(),
+                    jobs,
                     is_filed,
                     stage.keep,
                     deliver,
@@ -305,14 +324,14 @@ class Store(Collection):
     def reindex(self, jobs: int | None = None, progress: Progress = unseen) -> Reindexing:
         from kg_pir.ingestion.reindexing import reindex
 
-        if not self.base or (jobs is not None and jobs < 1):
-            raise UsageError("the number of jobs must be 1 or more")
+        jobs = _jobs(jobs)
+        self._require_generation()
         with self._writer() as writer:
 
             def run(task: tasks.Task) -> Any:
                 return writer.run(task) if isinstance(task, tasks.Change) else self.run(task)
 
-            return reindex(self.settings, jobs or cores(), run, self.image_path, progress)
+            return reindex(self.settings, jobs, run, self.image_path, progress)
 
     def handed_over(self, name: str) -> Path:
         """The file that another process has linked under this name, for import."""

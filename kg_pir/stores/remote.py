@@ -44,9 +44,7 @@ class RemoteStore(Collection):
         accepted = options.get("result_type", RESULT_FORMATS["json"]), options.get("graph_type", RDF_FORMATS["turtle"])
         asked = {"explain": options.get("explain", False)}, sparql.encode(), "application/sparql-query"
         with self._client.open("POST", "/sparql", *asked, ", ".join(filter(None, accepted))) as reply:
-            return Answer(
-                reply.headers.get_content_type(), reply.read(), tuple(reply.headers.get_all("KG-PIR-Notice", ()))
-            )
+            return Answer.of(reply)
 
     def update(self, sparql: str) -> None:
         self._client.call("POST", "/sparql", (), sparql.encode(), "application/sparql-update")

@@ -2,8 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 FOLDER = Path(__file__).parent
 
@@ -13,6 +12,8 @@ def digest(name: str) -> str:
 
 
 @cache
-def load(name: str) -> dict[str, np.ndarray]:
+def load(name: str) -> dict[str, Any]:
+    import numpy as np  # a command that only names the descriptors does without it
+
     with np.load(FOLDER / f"{name}-{digest(name)}.npz") as arrays:
         return {key: array.astype(np.float32) if array.dtype == np.float16 else array for key, array in arrays.items()}

@@ -1,7 +1,7 @@
 """What the writer does to the graph for a delivery of readings, and for each kind of task."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -27,7 +27,7 @@ from kg_pir.graph.removal import remove_document
 from kg_pir.graph.steps import classifier_version, record_step
 from kg_pir.graph.terms import bytes_of, iri, source_mark
 from kg_pir.graph.vocabulary import CORRECTIONS, PIR, PROV, PROVENANCE, RDF
-from kg_pir.model import Delivery
+from kg_pir.model import Delivery, Recognition
 from kg_pir.settings import Settings
 
 
@@ -97,7 +97,14 @@ class Changes:
         filing = self._filing(corrector.descriptors)
         filing.restate(records[0], filing.readings(records[0]), (figures[0], corrections.PROPERTIES[task.kind]))
         self._finish(filing)
-        return {"correction": node.value, "figure": (filing.moved.get(figures[0].value) or figures[0].value)}
+        figure = filing.moved.get(figures[0].value) or figures[0].value
+        if task.kind == "class" and (recognition := corrector.recognition(NamedNode(figure))):
+            self._file_recognitions({figure: recognition})
+        return {"correction": node.value, "figure": figure}
+
+    def _file_recognitions(self, recognitions: Mapping[str, Recognition]) -> None:
+        file_recognitions(self._graph, filing := self._filing({}), recognitions)
+        self._finish(filing)
 
     def _undo(self, task: tasks.Undo) -> None:
         graph, node = self._graph, iri(task.correction)
@@ -149,7 +156,6 @@ class Changes:
                 self._touch(figures := set_descriptors(self._graph, task.descriptors))
                 return len(self._classify(figures))
             case tasks.SetRecognitions():
-                file_recognitions(self._graph, filing := self._filing({}), task.recognitions)
-                return self._finish(filing)
+                return self._file_recognitions(task.recognitions)
             case tasks.Rebuild():
                 return self._rebuild(task)

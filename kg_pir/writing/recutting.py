@@ -14,11 +14,13 @@ from kg_pir.errors import UsageError
 from kg_pir.graph.access import values_of
 from kg_pir.graph.folder import Folder
 from kg_pir.graph.ontology import Hierarchy
+from kg_pir.graph.recognising import unread
 from kg_pir.graph.terms import digest_of, parse_region
 from kg_pir.graph.vocabulary import PIR, RDF
 from kg_pir.ingestion import pictures
-from kg_pir.model import Box, Correction, Figure
+from kg_pir.model import Box, Correction, Figure, Recognition
 from kg_pir.notation import labels
+from kg_pir.recognisers.classes import MARK
 from kg_pir.settings import Settings
 from kg_pir.sheets.ink import INK_LEVEL, turn
 from kg_pir.tasks import Correct
@@ -84,9 +86,9 @@ class Corrector:
                 left, top, right, bottom = map(round, part.scaled(page.shape[1] / 100, len(page) / 100))
                 canvas[top:bottom, left:right] = page[top:bottom, left:right]
             left, top, width, height = cv2.boundingRect((canvas <= INK_LEVEL).view(np.uint8))
-            inked = Box(left, top, left + width, top + height).scaled(100 / page.shape[1], 100 / len(page))
+            inked = Box(left, top, left + width, top + height).in_percent(*page.shape[::-1])
             picture = turn(canvas[top : top + height, left : left + width], rotation) if width else canvas
-            return self._figure(picture, Box(*(round(side, 2) for side in inked)), own, label)
+            return self._figure(picture, inked, own, label)
 
         if task.kind == "merge":
             return [cut(regions)]
@@ -118,3 +120,14 @@ class Corrector:
         regions = tuple(parse_region(str(getattr(self._value(one, PIR.region), "value", ""))) for one in figures)
         recut = () if task.kind in ("class", "label", "caption") else self._recut(task, figure, sheet, regions)
         return Correction("", task.kind, value, sheet.value.rpartition("/")[2], regions, figures=tuple(recut))
+
+    def recognition(self, figure: NamedNode) -> Recognition | None:
+        """What its new class calls for, such as the steps of a flowchart that was not taken for one."""
+        for wanted in unread(self._graph, figure):
+            if (
+                wanted["image"]
+                and wanted["kind"] != MARK
+                and (file := self._folder.image(digest_of(wanted["image"]))).exists()
+            ):
+                return pictures.recognise_file(file, wanted["kind"])
+        return None

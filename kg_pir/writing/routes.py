@@ -14,17 +14,19 @@ import msgspec
 
 from kg_pir import errors
 from kg_pir.graph.folder import Folder
+from kg_pir.graph.picture_files import recover
 from kg_pir.query.request import Request
 from kg_pir.runtime.client import Client, naming_graph
 from kg_pir.runtime.invitations import server_url
-from kg_pir.runtime.processes import Limits, Worker
+from kg_pir.runtime.processes import Deferred, Limits, Worker
 from kg_pir.runtime.scratch import sweep_scratch
 from kg_pir.settings import Settings
 from kg_pir.tasks import Task
-from kg_pir.writing.writer import recover, retire, write
 
 # Seconds between tries at the lock.
 RETRY_INTERVAL = 0.2
+
+_write, _retire = Deferred("writing.writer", "write"), Deferred("writing.writer", "retire")
 
 
 class OwnWriter:
@@ -50,7 +52,7 @@ class OwnWriter:
         with self._turn:
             if self._lock.closed:
                 raise errors.StoreError("the store is closed")
-            return self._worker.call(limits, write, self._folder.path, method, *arguments)
+            return self._worker.call(limits, _write, self._folder.path, method, *arguments)
 
     def file(self, delivery: bytes) -> None:
         # A document that hangs the writer must not hang the ingest, but limits lowered for updates are not meant here.
@@ -62,7 +64,7 @@ class OwnWriter:
         return self._call(None, "run", task, self._settings)
 
     def update(self, request: Request) -> None:
-        self._call(Limits.of("update", self._settings), "update", request)
+        self._call(Limits.of("update", self._settings), "update", request, self._settings)
 
     def load(self, file: Path, media_type: str, base: str | None, graph: str | None, replace: bool) -> bool:
         return self._call(None, "load", file.resolve(), media_type, base, graph, replace)
@@ -81,7 +83,7 @@ class OwnWriter:
         self._worker.shared = None
         try:
             if self._worker.is_started:
-                self._worker.call(None, retire)
+                self._worker.call(None, _retire)
         except errors.KgPirError:
             self._worker.stop()
         with self._lock, contextlib.suppress(errors.StoreError, OSError):  # the next writer tries again, and tells

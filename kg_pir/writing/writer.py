@@ -15,17 +15,18 @@ import pyoxigraph as ox
 from kg_pir.errors import InputError, NotFoundError, StoreError
 from kg_pir.graph import checksums, named_pictures, ontology, picture_files
 from kg_pir.graph.folder import Folder, linked_copy
-from kg_pir.graph.terms import image_node, minted
+from kg_pir.graph.picture_files import recover
+from kg_pir.graph.terms import image_node, iri, minted
 from kg_pir.graph.vocabulary import DEFAULT
 from kg_pir.indexes.view import INDEXED, View
 from kg_pir.model import Delivery
-from kg_pir.query.execution import graph_name
 from kg_pir.query.request import Request
 from kg_pir.query.updates import apply_update
 from kg_pir.readers.limits import check_rdf_file
 from kg_pir.runtime.scratch import sweep_scratch
 from kg_pir.settings import Settings
 from kg_pir.tasks import Repair, Task
+from kg_pir.writing.aftermath import follow_up
 
 if TYPE_CHECKING:
     from kg_pir.writing.changes import Changes
@@ -46,12 +47,6 @@ class _Write:
     pictures: set[str] = field(default_factory=set)  # that it brings, which wait on a stage
     unused: set[str] = field(default_factory=set)  # pictures to delete once it is published
     needs_pictures: bool = False  # RDF may be imported without them
-
-
-def recover(folder: Folder) -> None:
-    """Whatever a writer left unpublished was never acknowledged, and is dropped."""
-    folder.tidy()
-    picture_files.settle(folder)
 
 
 class Writer:
@@ -148,14 +143,16 @@ class Writer:
                 raise _DryRunError
         return result
 
-    def update(self, request: Request) -> None:
+    def update(self, request: Request, settings: Settings) -> None:
         with self._writing() as write:
-            write.view.refresh(apply_update(write.view, request))
+            effects = apply_update(write.view, request)
+            follow_up(write.view.graph, self._folder.current(), effects, settings)
+            write.view.refresh(effects.subjects)
 
     def load(self, file: Path, media_type: str, base: str | None, graph: str | None, replace: bool) -> bool:
         """Adds RDF to one graph ("" is the default one) or, given None, to those that it names. True if that is new."""
         check_rdf_file(file, media_type)
-        target = graph_name(graph) if graph else DEFAULT
+        target = iri(graph) if graph else DEFAULT
         touched: set[Any] = set()
         count, is_staged = 0, file.resolve().parent in picture_files.stages(self._folder)
 
@@ -192,7 +189,7 @@ class Writer:
     def drop(self, graph: str) -> None:
         with self._writing() as write:
             view = write.view
-            target = graph_name(graph) if graph else DEFAULT
+            target = iri(graph) if graph else DEFAULT
             if not view.graph.contains_named_graph(target):
                 raise NotFoundError(f"the store has no graph <{graph}>")
             view.graph.remove_graph(target)

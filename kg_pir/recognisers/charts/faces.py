@@ -8,6 +8,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from kg_pir.model import Box
+from kg_pir.sheets.ink import holes
 
 # A drawing with more faces than these is no chart.
 MOST_FACES = 600
@@ -57,11 +58,10 @@ class Face:
 
 def faces_of(lines: np.ndarray, letters: np.ndarray, least: float) -> list[Face]:
     """Each letter goes to the smallest face around it."""
-    contours, family = cv2.findContours(lines, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    holes = [c[:, 0] for n, c in enumerate(contours) if family[0, n, 3] >= 0 and cv2.contourArea(c) >= least]
+    found = [hole[:, 0] for hole in holes(lines) if cv2.contourArea(hole) >= least]
     centres, free = (letters[:, :2] + letters[:, 2:]) / 2, np.ones(len(letters), bool)
     faces = []
-    for hole in sorted(holes, key=cv2.contourArea)[-MOST_FACES:]:
+    for hole in sorted(found, key=cv2.contourArea)[-MOST_FACES:]:
         near = np.flatnonzero(free & ((centres > hole.min(axis=0)) & (centres < hole.max(axis=0))).all(axis=1))
         own = [n for n in near if cv2.pointPolygonTest(hole, centres[n].tolist(), False) > 0]
         free[own] = False

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from kg_pir.recognisers.charts.skeleton import Skeleton
+from kg_pir.recognisers.charts.gaps import bridges
 from kg_pir.sheets.ink import Ink, chain, hulls
 
 # Pixels of paper around the picture, so that no line lies on its border.
@@ -181,5 +181,5 @@ def layers_of(picture: np.ndarray) -> Layers | None:
 def mended(layers: Layers) -> np.ndarray:
     """The line work, with its gaps closed."""
     lines = layers.lines.copy()
-    cv2.polylines(lines, list(Skeleton(lines).bridges(round(DASH_GAP * layers.size))), False, (1,), 2)
+    cv2.polylines(lines, list(bridges(lines, round(DASH_GAP * layers.size))), False, (1,), 2)
     return lines

@@ -142,9 +142,7 @@ def read_chart(picture: np.ndarray) -> Flowchart | None:
     worded = _worded([[headings[n].text] if n in headings else lines for n, lines in enumerate(texts)], numerals)
 
     def placed(box: Box) -> Box:
-        height, width = picture.shape
-        percent = Box(*(side - MARGIN for side in box)).scaled(100 / width, 100 / height)
-        return Box(*(round(min(100.0, max(0.0, side)), 2) for side in percent))
+        return Box(*(side - MARGIN for side in box)).in_percent(*picture.shape[::-1])
 
     nodes = [Node(outline.shape, *words, placed(outline.box)) for outline, words in zip(outlines, worded, strict=True)]
     nodes += [Node("no_box", note.text, "", placed(note.box)) for note in bare]

@@ -9,8 +9,9 @@ from kg_pir.model import Box
 from kg_pir.recognisers.charts.arrowheads import heading, heads, spread
 from kg_pir.recognisers.charts.faces import Face, outside
 from kg_pir.recognisers.charts.layers import Layers, square
-from kg_pir.recognisers.charts.skeleton import Skeleton
 from kg_pir.recognisers.charts.wires import Joint, Wire, Wiring, crossing, distance, loose_pairs, nets, straight
+from kg_pir.recognisers.skeleton import Skeleton, thinned
+from kg_pir.sheets.ink import holes
 
 # Letter heights. A line that stops within the first of a box ends on it, and one that points at it within the second.
 TOUCH, AIM = 0.3, 1.3
@@ -94,9 +95,8 @@ def _doubt_stubs(wiring: Wiring) -> None:
 
 def _contacts(between: np.ndarray, free: np.ndarray) -> list[np.ndarray]:
     """The middle of each place where a line touches a box. Thinning would turn aside into a barb before it."""
-    places = cv2.findContours(cv2.subtract(between, cv2.erode(free, square(3))), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[
-        0
-    ]
+    touching = cv2.subtract(between, cv2.erode(free, square(3)))
+    places = cv2.findContours(touching, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     return [place[np.abs(place - place.mean(axis=0)).sum(axis=(1, 2)).argmin(), 0] for place in places]
 
 
@@ -127,13 +127,12 @@ def find_wires(layers: Layers, lines: np.ndarray, outlines: list[Face]) -> tuple
             cv2.fillPoly(free, [outlines[n].hull], (1,))
             cv2.polylines(free, [outlines[n].hull], True, (0,), 5)
     between = lines & free
-    contours, family = cv2.findContours(between, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    for n, contour in enumerate(contours):
-        if family[0, n, 3] >= 0 and cv2.contourArea(contour) < 0.6 * size**2:  # a hollow arrowhead
+    for contour in holes(between):
+        if cv2.contourArea(contour) < 0.6 * size**2:  # a hollow arrowhead
             cv2.fillPoly(between, [contour], (1,))
     wiring = Wiring(size)
     joints: dict[bytes, Joint] = {}
-    branches = Skeleton(between, _contacts(between, free)).branches()
+    branches = Skeleton(thinned(between, _contacts(between, free))).branches()
     for path in branches if len(branches) <= MOST_BRANCHES else ():
         if len(path) > 1:
             wiring.add(Wire(path, [joints.setdefault(end.tobytes(), Joint(end)) for end in (path[0], path[-1])]))

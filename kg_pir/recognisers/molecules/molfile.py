@@ -73,18 +73,8 @@ def _diagram(lines: list[str], atoms: int, bonds: int) -> Diagram:
 
 
 # In a patent's formulae, these are variables or groups far more often than elements.
-_ELEMENTS = {Chem.GetPeriodicTable().GetElementSymbol(n) for n in range(1, 104)} - {
-    "Ar",
-    "Y",
-    "W",
-    "V",
-    "U",
-    "Ac",
-    "Pr",
-    "Ra",
-    "Rb",
-    "Re",
-}
+_AMBIGUOUS = {"Ar", "Y", "W", "V", "U", "Ac", "Pr", "Ra", "Rb", "Re"}
+_ELEMENTS = set(map(Chem.GetPeriodicTable().GetElementSymbol, range(1, 104))) - _AMBIGUOUS
 
 
 def _parts(diagram: Diagram) -> list[Diagram]:
@@ -137,9 +127,8 @@ def _as_v2000(lines: list[str]) -> list[str]:
         return Chem.MolToMolBlock(mol, kekulize=False).splitlines()[3:]
 
 
-def read_molfile(data: bytes) -> tuple[Molecule, ...]:
+def read_molfile(text: str) -> tuple[Molecule, ...]:
     """The structures of a MOL file, or of all the tables of an RXN or SD file."""
-    text = data.decode("utf-8-sig", "replace")
     found: list[Molecule] = []
     tables = 0
     for record in re.split(r"(?m)^(?:\$MOL|\$\$\$\$)\s*?$", text)[text.startswith("$RXN") :]:

@@ -10,7 +10,7 @@ import numpy as np
 from kg_pir.model import Box
 from kg_pir.recognisers.molecules.glyphs import SIGNS, likelihoods
 from kg_pir.recognisers.molecules.segments import Lines, Segment, usual_length
-from kg_pir.sheets.ink import hull
+from kg_pir.sheets.ink import holes, hull
 
 _CAPITALS = [SIGNS.index(sign) for sign in "CHNOSFBRPM"]
 _TOUCHING = [SIGNS.index(sign) for sign in "CHNOSFPBR"]
@@ -93,15 +93,10 @@ def painted(pieces: list[Piece], shape: tuple[int, ...]) -> np.ndarray:
     return canvas
 
 
-def _holes(mask: np.ndarray) -> list[np.ndarray]:
-    contours, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
-    return [contour for n, contour in enumerate(contours) if nesting[0, n, 3] >= 0]
-
-
 def erase_circles(mask: np.ndarray, pen: float) -> list[Box]:
     """Takes out the circles of aromatic rings: round holes with more ink close by all around."""
     found = []
-    for hole in _holes(mask):
+    for hole in holes(mask, cv2.CHAIN_APPROX_NONE):
         left, top, width, height = cv2.boundingRect(hole)
         if min(width, height) > max(5 * pen, 0.6 * max(width, height)):
             box = Box(left, top, left + width - 1, top + height - 1)
@@ -259,7 +254,7 @@ def _windows(segments: list[Segment], height: float, pen: float) -> set[tuple[in
 def _loops(mask: np.ndarray, height: float) -> list[tuple[int, int, np.ndarray]]:
     """The ink around each hole that may be that of an O."""
     found = []
-    for contour in _holes(mask):
+    for contour in holes(mask, cv2.CHAIN_APPROX_NONE):
         left, top, across, down = cv2.boundingRect(contour)
         if 0.45 * height < down < height and 0.3 * down < across < 1.3 * down:
             rim = round((height - down) / 2 + 0.5)

@@ -15,6 +15,7 @@ from kg_pir.recognisers.molecules.diagram import described
 from kg_pir.recognisers.molecules.judging import NO_FORMULA, Candidate, judge
 from kg_pir.recognisers.molecules.osra import second_opinion
 from kg_pir.recognisers.molecules.tracing import Manner, trace
+from kg_pir.sheets.formulae import pen_width
 from kg_pir.sheets.ink import hull
 
 MANNERS = (
@@ -57,8 +58,7 @@ def _pen(mask: np.ndarray) -> float:
     if not 1 < count <= MOST_PIECES:
         return 0
     largest = (owner == 1 + stats[1:, 2:4].sum(axis=1).argmax()).view(np.uint8)
-    outline = sum(cv2.arcLength(c, True) for c in cv2.findContours(largest, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0])
-    return max(1.0, 2 * cv2.countNonZero(largest) / (outline + 1))
+    return max(1.0, pen_width(largest, cv2.findContours(largest, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]))
 
 
 def _descreened(picture: np.ndarray) -> np.ndarray:
@@ -182,11 +182,5 @@ def read_molecules(picture: np.ndarray) -> tuple[Molecule, ...]:
     found.sort(key=lambda pair: (pair[0].box.centre[1] // rows, pair[0].box.left))
     height, width = picture.shape
     return tuple(
-        described(
-            c.mol,
-            confidence,
-            Box(*np.clip(c.box.grown(pen).scaled(100 / width, 100 / height), 0, 100).round(2).tolist()),
-        )
-        for c, confidence in found
-        if c.mol
+        described(c.mol, confidence, c.box.grown(pen).in_percent(width, height)) for c, confidence in found if c.mol
     )

@@ -2,19 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-# Rows down and columns across to a pixel's neighbours, anticlockwise from the right.
-_AROUND = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
-# For each pattern of neighbours, those that a path may go on to: no diagonal one that two straight steps reach.
-_WAYS = [
-    [k for k in range(8) if bits >> k & 1 and not (k % 2 and (bits >> k - 1 | bits >> (k + 1) % 8) & 1)]
-    for bits in range(256)
-]
+from kg_pir.recognisers.skeleton import Skeleton, thinned
+from kg_pir.sheets.formulae import bond_length
+
 # Pixels. Ink that lies deeper than this is a filled area, whose skeleton means nothing.
 DEEPEST = 24
 
@@ -48,53 +43,10 @@ class Segment:
         return (point - self.points[0]) * self.direction.conjugate()
 
 
-@cache
-def _removable() -> np.ndarray:
-    """Guo and Hall's two passes: whether a pixel may go, for each pattern of its neighbours."""
-    x = [(np.arange(256) >> k & 1).astype(bool) for k in range(8)] * 2
-    crossings = sum(~x[k] & (x[k + 1] | x[k + 2]) for k in (0, 2, 4, 6))
-    counts = np.min([np.sum([x[k] | x[k + 1] for k in range(first, 8, 2)], axis=0) for first in (0, 1)], axis=0)
-    simple = (crossings == 1) & (counts >= 2) & (counts <= 3)
-    return np.array([simple & ~((x[k + 1] | x[k + 2] | ~x[k + 7]) & x[k]) for k in (0, 4)])
-
-
-def _patterns(flat: np.ndarray, pixels: np.ndarray, steps: list[int]) -> np.ndarray:
-    """Each pixel's neighbours as the bits of a byte."""
-    return np.packbits(flat[pixels[:, None] + steps], axis=1, bitorder="little")[:, 0]
-
-
-def _thin(flat: np.ndarray, steps: list[int]) -> None:
-    left = np.flatnonzero(flat)
-    for _ in range(DEEPEST):
-        before = len(left)
-        for table in _removable():
-            gone = table[_patterns(flat, left, steps)]
-            flat[left[gone]] = 0
-            left = left[~gone]
-        if len(left) == before:
-            break
-
-
-def _paths(flat: np.ndarray, steps: list[int]) -> list[list[int]]:
-    """The runs of pixels between ends and junctions."""
-    pixels = np.flatnonzero(flat)
-    patterns = _patterns(flat, pixels, steps).tolist()
-    ways = {pattern: [steps[k] for k in _WAYS[pattern]] for pattern in set(patterns)}
-    around = dict(zip(pixels.tolist(), map(ways.__getitem__, patterns), strict=True))
-    paths = []
-    passed: set[int] = set()
-    arrivals: set[tuple[int, int]] = set()
-    for start in sorted(around, key=lambda pixel: len(around[pixel]) == 2):  # closed loops come last
-        for step in () if start in passed else around[start]:
-            if (start, step) not in arrivals:
-                path = [start, at := start + step]
-                while len(onward := around[at]) == 2 and at != start:
-                    step = onward[onward[0] == -step]
-                    path.append(at := at + step)
-                passed.update(path[1:-1])
-                arrivals.add((at, -step))
-                paths.append(path)
-    return paths
+def _paths(lines: np.ndarray) -> list[list[int]]:
+    """The runs of pixels between ends and junctions, with each pixel as its place in the flattened picture."""
+    branches = Skeleton(lines, with_rings=True).branches()
+    return [(branch[:, 1] * lines.shape[1] + branch[:, 0]).tolist() for branch in branches if len(branch) > 1]
 
 
 class Lines:
@@ -103,15 +55,13 @@ class Lines:
     def __init__(self, mask: np.ndarray) -> None:
         self.width = mask.shape[1]
         self.depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
-        flat, steps = mask.flatten(), [down * self.width + across for down, across in _AROUND]
-        _thin(flat, steps)
-        paths = _paths(flat, steps)
+        paths = _paths(lines := thinned(mask, deepest=DEEPEST))
         meeting = Counter(end for path in paths for end in (path[0], path[-1]))
         for path in paths:
             root, *rest = path if meeting[path[0]] > 1 else path[::-1]
             if meeting[root] > 1 and meeting[rest[-1]] == 1 and len(rest) <= 1.6 * self.depth.flat[root] + 1:
-                flat[rest] = 0
-        self.paths = _paths(flat, steps)
+                lines.flat[rest] = 0
+        self.paths = _paths(lines)
 
     def segments(self, tolerance: float) -> list[Segment]:
         found = []
@@ -167,6 +117,4 @@ def _turns(points: np.ndarray, tolerance: float) -> list[int]:
 
 
 def usual_length(segments: list[Segment]) -> float:
-    """The length of a bond. Most ink is in bonds, and labels shorten many, so it lies above the weighted median."""
-    lengths = np.array([segment.length for segment in segments] or [1.0]) + 1e-6
-    return float(np.quantile(lengths, 0.6, weights=lengths, method="inverted_cdf"))
+    return bond_length(np.array([segment.length for segment in segments] or [1.0]) + 1e-6)
