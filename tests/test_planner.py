@@ -54,7 +54,7 @@ class Graph:
         self.update("DELETE { ?f ?p ?o } WHERE { ?f :n ?n ; ?p ?o FILTER(?n IN (5, 50, 230)) }")
 
     def update(self, text):
-        self.view.refresh(apply_update(self.view, Request(PROLOGUE + text, self.images)))
+        self.view.refresh(apply_update(self.view, Request(PROLOGUE + text, self.images)).subjects)
 
     def rows(self, text, **options):
         return values_of(answer(self.view, Request(PROLOGUE + text, self.images, **options)))

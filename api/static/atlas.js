@@ -1,6 +1,6 @@
 // The map of prior-art candidates, with its clusters, its threshold, and the list of what passes that.
 
-import { button, counted, field, fill, h, select, state, table } from "./dom.js";
+import { button, counted, drawn, field, fill, h, select, state, table } from "./dom.js";
 import { link, thumbnail } from "./names.js";
 import { call } from "./server.js";
 
@@ -24,12 +24,6 @@ let threshold = 0;
 
 const colour = (cluster) => COLOURS[cluster % COLOURS.length];
 
-function svg(name, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", name);
-  Object.entries(attributes).forEach(([key, value]) => element.setAttribute(key, value));
-  return fill(element, children);
-}
-
 function scale(values, length) {
   const [least, most] = [Math.min(...values), Math.max(...values)];
   return (value) => MARGIN + (length - 2 * MARGIN) * (most > least ? (value - least) / (most - least) : 0.5);
@@ -49,7 +43,7 @@ function plot(found) {
   ];
   const peek = h(".peek");
   const dots = found.points.map((point) => {
-    const dot = svg("circle", {
+    const dot = drawn("circle", {
       cx: x(point.x),
       cy: y(point.y),
       r: 5,
@@ -94,9 +88,9 @@ function plot(found) {
     while (taken.some((other) => Math.abs(other.x - at.x) < other.half + half && Math.abs(other.y - at.y) < 17))
       at.y += 17;
     taken.push(at);
-    return svg("text", { x: at.x, y: at.y, "text-anchor": "middle", fill: colour(n) }, cluster.name);
+    return drawn("text", { x: at.x, y: at.y, "text-anchor": "middle", fill: colour(n) }, cluster.name);
   });
-  const picture = svg(
+  const picture = drawn(
     "svg",
     {
       viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
@@ -104,7 +98,7 @@ function plot(found) {
       "aria-label": "The candidates by their first two principal components. The table lists them.",
     },
     dots.map((dot, n) =>
-      svg(
+      drawn(
         "a",
         {
           href: link("document", { name: found.points[n].document }),
@@ -115,9 +109,9 @@ function plot(found) {
       ),
     ),
     names,
-    svg(
+    drawn(
       "text",
-      { x: x(found.topic.x), y: y(found.topic.y) + 9, "text-anchor": "middle", style: "font-size: 28px" },
+      { x: x(found.topic.x), y: y(found.topic.y) + 9, "text-anchor": "middle", style: { fontSize: "28px" } },
       "★",
     ),
   );

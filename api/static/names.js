@@ -4,6 +4,17 @@ import { h } from "./dom.js";
 
 export const link = (page, parameters) => `#${page}?${new URLSearchParams(parameters)}`;
 
+
+// The parameters with some replaced. A list gives several values, and what is empty gives none.
+export function withChanges(parameters, changes) {
+  const next = new URLSearchParams(parameters);
+  for (const [name, values] of Object.entries(changes)) {
+    next.delete(name);
+    for (const value of [values].flat()) if (value || value === 0) next.append(name, value);
+  }
+  return next;
+}
+
 export const localName = (iri) => iri.split(/[#/]/).pop();
 
 export const className = (iri) =>

@@ -3,7 +3,7 @@
 import { atlas } from "../atlas.js";
 import { collectButton } from "../collection.js";
 import { acting, anyOf, button, counted, field, fill, h, loading, problem, sentence, state, wrapped } from "../dom.js";
-import { figureName, link, shortName, thumbnail } from "../names.js";
+import { figureName, link, shortName, thumbnail, withChanges } from "../names.js";
 import { call } from "../server.js";
 
 const PAGE = 50;
@@ -170,16 +170,7 @@ export async function show(main, parameters, signal) {
   const topic = parameters.get("topic");
   if (!topic) return fill(main, chooser(signal));
   const isMap = parameters.get("view") === "map";
-  const changed = (changes) =>
-    link("prior-art", [
-      ...[...parameters].filter(([name]) => !(name in changes)),
-      ...Object.entries(changes).flatMap(([name, values]) =>
-        [values]
-          .flat()
-          .filter((value) => value || value === 0)
-          .map((value) => [name, value]),
-      ),
-    ]);
+  const changed = (changes) => link("prior-art", withChanges(parameters, changes));
   const change = (changes) => {
     location.hash = changed(changes);
   };

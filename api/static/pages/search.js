@@ -5,7 +5,7 @@ import { button, counted, dialog, field, fill, h, loading, problem, select, sent
 import { addImage, cutOut, pictureOf, remember, split, withBox } from "../examples.js";
 import { FILTERS, filters } from "../filters.js";
 import { grid } from "../grid.js";
-import { className, link, shortName } from "../names.js";
+import { className, link, shortName, withChanges } from "../names.js";
 import { about, call } from "../server.js";
 import { sketchpad } from "../sketchpad.js";
 import { outlined, viewer } from "../viewer.js";
@@ -37,11 +37,7 @@ const hasExample = (parameters) => parameters.has("figure") || parameters.has("l
 
 // With `inPlace`, the search takes the place of the last one in the history.
 function change(changes, inPlace = false) {
-  const next = new URLSearchParams(current);
-  for (const [name, values] of Object.entries({ text: page.words.value.trim(), limit: null, ...changes })) {
-    next.delete(name);
-    for (const value of [values].flat()) if (value) next.append(name, value);
-  }
+  const next = withChanges(current, { text: page.words.value.trim(), limit: null, ...changes });
   if (!hasExample(next)) ["method", "own_document"].forEach((name) => next.delete(name));
   next.sort();
   if (link("search", next) === location.hash) dispatchEvent(new Event("refresh"));

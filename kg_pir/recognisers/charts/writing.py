@@ -24,6 +24,8 @@ STROKE_PITCH = 8.0
 _BROKEN = re.compile(
     r"(?i)(?<=[a-z]{2})-\n(?=(?:[a-z]{0,3}(?:ing|ions?|ment|ance|ence|ity|ive|able)|[a-z]?(?:ed|[eo]rs?))\b)"
 )
+# What a piece of a line is read as.
+_STROKES = "-—–_~一"
 _WIDE = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 
 
@@ -37,7 +39,7 @@ class Note(NamedTuple):
 
 def as_numeral(text: str) -> str:
     """The reference numeral or step number that a text is, if it is one."""
-    text = unicodedata.normalize("NFKC", text).replace("’", "'").strip("-—–_~.,:;/\\|()[]<>`*=+一 ")
+    text = unicodedata.normalize("NFKC", text).replace("’", "'").strip(f"{_STROKES}.,:;/\\|()[]<>`*=+ ")
     text = re.sub(r"(?i)^(?:step|block)\s*(?=\w?\d)|(?<=\d) (?=\d)|(?<=^S) ", "", re.sub(r"^[a-z]?[S$]", "S", text))
     text = re.sub(r"(?<=\d)[Oo]", "0", re.sub(r"(?<=^S)[Il]|^[Il](?=\d)|(?<=\d)[Il](?=\d)", "1", text))
     return text if NUMERAL.fullmatch(re.sub(r"^(?:S[TP]?-?)?0*", "", text)) else ""
@@ -113,7 +115,7 @@ def _read_row(row: np.ndarray, size: float) -> tuple[str, float]:
 
 def _lines(grey: np.ndarray, size: float) -> tuple[list[str], float]:
     read = [_read_row(row, size) for row in _rows(grey, size)]
-    sure = [(text, confidence) for text, confidence in read if confidence > LEAST_CONFIDENCE]
+    sure = [(text, confidence) for text, confidence in read if confidence > LEAST_CONFIDENCE and text.strip(_STROKES)]
     return [text for text, _ in sure], sum(len(text) * confidence**4 for text, confidence in sure)
 
 
