@@ -1,3 +1,5 @@
+from functools import cache
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from kg_pir.descriptors.describe import describe
 from kg_pir.descriptors.versions import VERSIONS
 from kg_pir.model import Box, Figure
 from kg_pir.readers import pdf
+from kg_pir.sheets import ocr
 from kg_pir.sheets.drawing import read_drawing
 from kg_pir.sheets.identification import identify
 from kg_pir.sheets.ink import Ink
@@ -87,3 +90,12 @@ def test_a_rescan_is_nearer_than_another_figure(sample_pdfs, name, model):
 def test_degenerate_pictures_have_descriptors(picture, model):
     described = describe(picture.astype(np.uint8), Choice(tuple(VERSIONS), model))
     assert all(version.fits(described[name]) for name, version in VERSIONS.items())
+
+
+def test_a_line_is_read_alike_with_no_folder_to_keep_the_model_in(tmp_path, monkeypatch):
+    line = cv2.putText(np.full((60, 300), 255, np.uint8), "FIG. 12A", (10, 45), 0, 1.5, 0, 3)
+    usual = ocr.read_line(line)
+    (tmp_path / "file").touch()
+    monkeypatch.setattr("huggingface_hub.cached_assets_path", lambda name: tmp_path / "file" / name)
+    monkeypatch.setattr(ocr, "_recogniser", cache(ocr._recogniser.__wrapped__))
+    assert ocr.read_line(line) == usual and usual[0] == "FIG. 12A"

@@ -1,7 +1,6 @@
 """Builds DINOv2-small as an ONNX graph from its published weights, with 8-bit products, so that PyTorch is not
 needed."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +8,8 @@ import cv2
 import numpy as np
 
 from kg_pir.descriptors.versions import EMBEDDING
-from kg_pir.errors import ModelError
 from kg_pir.runtime.inference import quantised
-from kg_pir.runtime.pretrained import ModelFile, fetched, verified
+from kg_pir.runtime.pretrained import ModelFile, fetched, kept, verified
 
 WEIGHTS = ModelFile(
     "facebook/dinov2-small", "model.safetensors", "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
@@ -91,16 +89,6 @@ def _built(weights: Path) -> bytes:
 
 
 def onnx_file(folder: str) -> Path:
-    """The graph, which is built on first use and kept beside the hub's cache. `folder` is the setting models."""
-    from huggingface_hub import cached_assets_path
-
+    """The graph. `folder` is the setting models."""
     weights = fetched(WEIGHTS, folder)
-    try:
-        path = cached_assets_path("kg-pir") / f"dinov2-small-{SIDE}-{'-'.join(map(str, LAYERS))}.onnx"
-        if not path.exists():
-            with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-                (new := Path(scratch) / path.name).write_bytes(_built(verified(WEIGHTS, weights)))
-                new.replace(path)
-    except OSError as error:
-        raise ModelError(f"the model cannot be kept ({error}): name a writable folder in HF_HOME") from None
-    return path
+    return kept(f"dinov2-small-{SIDE}-{'-'.join(map(str, LAYERS))}.onnx", lambda: _built(verified(WEIGHTS, weights)))

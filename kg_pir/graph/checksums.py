@@ -6,7 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from kg_pir.graph.folder import files_of, write_whole
+from kg_pir.graph.folder import files_of
+from kg_pir.runtime.flushing import write_whole
 
 FILE = "checksums.json"
 # Bytes read at once.

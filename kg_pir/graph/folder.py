@@ -15,7 +15,7 @@ from pyoxigraph import Store
 
 from kg_pir.errors import StoreError
 from kg_pir.model import Picture
-from kg_pir.runtime.scratch import Scratch
+from kg_pir.runtime.flushing import sync, write_whole
 
 FORMAT = 1
 # Locks and logs, which are no part of what a generation holds.
@@ -30,27 +30,6 @@ class Facts(msgspec.Struct, frozen=True):
     base: str
     identity: str = ""  # which tells a backup of this store from one of another
     state: Literal["store", "backup", "restoring"] = "store"
-
-
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def write_whole(path: Path, data: bytes, mode: int = 0o644, replace: bool = True) -> None:
-    """Puts the file there at once, so that a reader, or a crash, finds the old content or the new."""
-    with Scratch(path.parent) as scratch:
-        (new := scratch / "new").write_bytes(data)
-        new.chmod(mode)
-        sync(new)
-        if replace:
-            new.replace(path)
-        else:
-            with contextlib.suppress(FileExistsError):
-                path.hardlink_to(new)
 
 
 def graph_of(generation: Path) -> Store:

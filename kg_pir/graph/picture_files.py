@@ -15,8 +15,9 @@ from typing import Self
 
 import msgspec
 
-from kg_pir.graph.folder import Folder, sync, write_whole
+from kg_pir.graph.folder import Folder
 from kg_pir.model import Picture
+from kg_pir.runtime.flushing import sync, write_whole
 from kg_pir.runtime.scratch import PREFIX, Scratch
 
 JOURNAL = "pending.json"

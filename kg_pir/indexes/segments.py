@@ -17,8 +17,8 @@ import numpy as np
 
 from kg_pir.descriptors.versions import Version
 from kg_pir.errors import StoreError
-from kg_pir.graph.folder import sync, write_whole
 from kg_pir.indexes.keys import keys_of, runs
+from kg_pir.runtime.flushing import sync, write_whole
 
 NO_ROWS = np.zeros(0, np.int64)
 

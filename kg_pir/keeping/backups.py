@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from kg_pir.errors import StoreError, UsageError
 from kg_pir.graph import checksums, named_pictures, picture_files
-from kg_pir.graph.folder import Facts, Folder, files_of, graph_of, sync, write_whole
+from kg_pir.graph.folder import Facts, Folder, files_of, graph_of
 from kg_pir.report import Checkup, counted
+from kg_pir.runtime.flushing import sync, write_whole
 from kg_pir.runtime.scratch import sweep_scratch
 
 SETTINGS = "settings.toml"

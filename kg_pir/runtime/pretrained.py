@@ -1,10 +1,12 @@
 """Pretrained models: fetched from the Hugging Face hub, or taken from the folder that the setting `models` names."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from kg_pir.errors import ModelError
+from kg_pir.runtime.flushing import write_whole
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,18 @@ def verified(file: ModelFile, path: Path) -> Path:
     with path.open("rb") as content:
         if hashlib.file_digest(content, "sha256").hexdigest() != file.sha256:
             raise ModelError(f"{path} is not {file.name} of {file.repository}, whose SHA-256 is {file.sha256}")
+    return path
+
+
+def kept(name: str, build: Callable[[], bytes]) -> Path:
+    """A file that is built on first use, and kept beside the hub's cache."""
+    from huggingface_hub import cached_assets_path
+
+    try:
+        if not (path := cached_assets_path("kg-pir") / name).exists():
+            write_whole(path, build())
+    except OSError as error:
+        raise ModelError(f"the model cannot be kept ({error}): name a writable folder in HF_HOME") from None
     return path
 
 

@@ -7,21 +7,33 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from kg_pir.errors import ModelError
 from kg_pir.runtime.inference import session
+from kg_pir.runtime.pretrained import kept
 
 MODEL = "rapidocr/models/PP-OCRv6_rec_small.onnx"
+# Names the kept graph, so a change to `ocr_graph.py` must raise it.
+GRAPH_VERSION = 1
 # Pixels. The model was trained at 48, but reads print as well at 32, in half the time.
 HEIGHT = 32
 # Pixels. Attention makes the cost of a line quadratic, and no real line is wider than this.
 WIDEST = 3200
 
 
+def _graph() -> bytes:
+    from kg_pir.sheets.ocr_graph import rebuilt  # ONNX takes a second to load, which is why the graph is kept
+
+    return rebuilt(str(distribution("rapidocr").locate_file(MODEL)), HEIGHT)
+
+
 @cache
 def _recogniser() -> tuple[Any, list[str]]:
-    from kg_pir.sheets.ocr_graph import rebuilt  # ONNX is slow to load, and only the processes that read pages need it
-
-    graph, alphabet = rebuilt(str(distribution("rapidocr").locate_file(MODEL)), HEIGHT)
-    return session(graph), ["", *alphabet, " "]
+    """The model, and the signs that it tells apart."""
+    try:
+        model = session(kept(f"rapidocr-{distribution('rapidocr').version}-{HEIGHT}-v{GRAPH_VERSION}.onnx", _graph))
+    except ModelError:  # pages can be read with no folder to write to
+        model = session(_graph())
+    return model, ["", *model.get_modelmeta().custom_metadata_map["character"].split("\n"), " "]
 
 
 def _scores(grey: np.ndarray, squeeze: float) -> np.ndarray:
@@ -38,9 +50,9 @@ def _scores(grey: np.ndarray, squeeze: float) -> np.ndarray:
 def _decode(scores: np.ndarray) -> tuple[str, float]:
     alphabet = _recogniser()[1]
     best = scores.argmax(axis=1)
-    kept = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
-    text = "".join(alphabet[index] for index in best[kept]).strip()
-    return text, float(scores[kept, best[kept]].mean()) if text else 0.0
+    steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
+    text = "".join(alphabet[index] for index in best[steps]).strip()
+    return text, float(scores[steps, best[steps]].mean()) if text else 0.0
 
 
 def read_line(grey: np.ndarray, squeeze: float = 1.0) -> tuple[str, float]:

@@ -54,11 +54,9 @@ def _quantise(graph: Any) -> None:
     graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, list(constants.values())))
 
 
-def rebuilt(file: str, height: int) -> tuple[bytes, list[str]]:
-    """The graph, and the signs that it tells apart."""
+def rebuilt(file: str, height: int) -> bytes:
     model = onnx.load(file)
     _set_height(model.graph, height)
     _quantise(model.graph)
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
-    alphabet = next(entry.value for entry in model.metadata_props if entry.key == "character")
-    return model.SerializeToString(), alphabet.split("\n")
+    return model.SerializeToString()

@@ -22,7 +22,7 @@ from kg_pir.descriptors.choice import Choice, choose, kept_names
 from kg_pir.descriptors.versions import VERSIONS
 from kg_pir.errors import InputError, KgPirError, NotFoundError, StoreError, UsageError
 from kg_pir.graph import named_pictures
-from kg_pir.graph.folder import Folder, graph_of, write_whole
+from kg_pir.graph.folder import Folder, graph_of
 from kg_pir.graph.picture_files import Stage
 from kg_pir.graph.terms import digest_of, source_mark
 from kg_pir.keeping import backups, exchange
@@ -32,6 +32,7 @@ from kg_pir.query.images import QueryImages
 from kg_pir.query.request import Answer, Request
 from kg_pir.report import Checkup, Outcome, Reindexing
 from kg_pir.runtime import invitations
+from kg_pir.runtime.flushing import write_whole
 from kg_pir.runtime.pretrained import patience
 from kg_pir.runtime.processes import Deferred, Delayed, Limits, Pool, Worker
 from kg_pir.runtime.scratch import Scratch, sweep_scratch
