@@ -17,8 +17,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from benchmarks.serving import PROLOGUE, ask, described, post, serving
-from kg_pir import Store
+from benchmarks.serving import PROLOGUE, ask, described, fill, post, serving
 from kg_pir.descriptors.choice import Choice
 from kg_pir.descriptors.layouts import packed
 from kg_pir.graph.folder import Folder
@@ -94,11 +93,7 @@ def documents(_: Path, size: int) -> Iterator[str]:
 
 def built(folder: Path, statements: Callable[[Path, int], Iterator[str]], size: int) -> Path:
     if not (folder := folder / f"{statements.__name__}-{size}").exists():
-        with tempfile.NamedTemporaryFile("w", suffix=".ttl") as file, Store(folder) as store:
-            store.update("")
-            file.writelines([PROLOGUE, *statements(folder, size)])
-            file.flush()
-            store.import_rdf(file.name)
+        fill(folder, statements(folder, size))
     return folder
 
 

@@ -8,6 +8,7 @@ The figures are synthetic: descriptors in 500 clusters, ten figures a patent, an
 import argparse
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,8 +16,7 @@ import faiss
 import numpy as np
 import psutil
 
-import kg_pir
-from benchmarks.serving import PROLOGUE, described, post, serving
+from benchmarks.serving import described, fill, post, serving
 
 CLASSES = ("SectionalView", "PerspectiveView", "SideView", "Flowchart", "BlockDiagram", "Circuit", "Graph", "Photo")
 WORDS, APPLICANTS, CLIENTS, REQUESTS = 200, 1500, 8, 200
@@ -35,24 +35,18 @@ def descriptors(count: int) -> np.ndarray:
     return centres[dice.integers(500, size=count)] + dice.integers(0, 24, (count, 128), np.uint8)
 
 
-def build(folder: Path, vectors: np.ndarray) -> None:
+def figures(vectors: np.ndarray) -> Iterator[str]:
     dice = np.random.default_rng(2)
     kinds, words = dice.integers(len(CLASSES), size=len(vectors)), (WORDS ** dice.random((len(vectors), 3))).astype(int)
-    with tempfile.NamedTemporaryFile("w", suffix=".ttl") as file, kg_pir.Store(folder) as store:
-        file.write(PROLOGUE)
-        for n, vector in enumerate(vectors):
-            file.write(
-                f":f{n} a pir:Figure, pir:{CLASSES[kinds[n]]} ; pir:document :p{n // 10} ; "
-                f'pir:caption "FIG. {n % 10} is a view of w{words[n, 0]} with w{words[n, 1]} and w{words[n, 2]}"@en ; '
-                f"{described({'ahdh': vector.tobytes()})} .\n"
-            )
-            if n % 10 == 0:
-                applicant, year = dice.integers(APPLICANTS), dice.integers(1990, 2025)
-                file.write(f':p{n // 10} pir:applicant :a{applicant} ; dcterms:issued "{year}-06-01"^^xsd:date .\n')
-        file.flush()
-        started = time.perf_counter()
-        store.import_rdf(file.name)
-        print(f"  import: {time.perf_counter() - started:.0f} s")
+    for n, vector in enumerate(vectors):
+        yield (
+            f":f{n} a pir:Figure, pir:{CLASSES[kinds[n]]} ; pir:document :p{n // 10} ; "
+            f'pir:caption "FIG. {n % 10} is a view of w{words[n, 0]} with w{words[n, 1]} and w{words[n, 2]}"@en ; '
+            f"{described({'ahdh': vector.tobytes()})} .\n"
+        )
+        if n % 10 == 0:
+            applicant, year = dice.integers(APPLICANTS), dice.integers(1990, 2025)
+            yield f':p{n // 10} pir:applicant :a{applicant} ; dcterms:issued "{year}-06-01"^^xsd:date .\n'
 
 
 def statement(narrowing: str, size: int, dice: np.random.Generator) -> str:
@@ -119,7 +113,7 @@ def main() -> None:
             print(f"{size:,} figures", flush=True)
             folder, vectors = (options.keep or Path(scratch)) / str(size), descriptors(size)
             if not folder.exists():
-                build(folder, vectors)
+                fill(folder, figures(vectors))
             measure(folder, vectors)
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.serving import PROLOGUE, ask, described, post, serving
+from benchmarks.serving import ask, described, fill, post, serving
 from kg_pir import Store
 from kg_pir.descriptors.choice import Choice
 from kg_pir.descriptors.describe import describe
@@ -126,12 +126,7 @@ def main() -> None:
     medians = []
     for size in SIZES:
         if not (folder := options.keep / f"store-{size}").exists():
-            with tempfile.NamedTemporaryFile("w", suffix=".ttl") as file, Store(folder) as store:
-                file.writelines(
-                    [PROLOGUE, *(f":f{n} a pir:Figure ; {described(one)} .\n" for n, one in enumerate(figures[:size]))]
-                )
-                file.flush()
-                store.import_rdf(file.name)
+            fill(folder, (f":f{n} a pir:Figure ; {described(one)} .\n" for n, one in enumerate(figures[:size])))
         print(f"{size:,} figures ({min(size, len(real)):,} real), median / slowest: ", end="")
         medians.append(timed(folder, dict(queries[: QUERIES + 1])))
     print(

@@ -5,15 +5,15 @@ uv run --extra chemistry python -m benchmarks.molecules [--count 100000] [--keep
 
 import argparse
 import random
-import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 from rdkit import Chem
 
-from benchmarks.serving import PROLOGUE, ask, serving
+from benchmarks.serving import ask, fill, serving
 
 # Each piece has a free bond at its first atom and, unless it ends a chain, at its last.
 RINGS = [
@@ -43,16 +43,10 @@ def library(count: int, dice: random.Random) -> list[str]:
     return list(found)
 
 
-def _fill(store: Path, molecules: list[str]) -> None:
-    with tempfile.NamedTemporaryFile("w", suffix=".ttl") as file:
-        file.write(PROLOGUE)
-        for n, smiles in enumerate(molecules):
-            file.write(f":f{n} a pir:Figure ; pir:document :d{n // 50} ; pir:molecule :m{n} .\n")
-            file.write(f':m{n} a pir:Molecule ; pir:smiles "{smiles}" .\n')
-        file.flush()
-        started = time.perf_counter()
-        subprocess.run(["kg-pir", "import", file.name, "--store", store], check=True, stdout=subprocess.DEVNULL)
-    print(f"imported and fingerprinted {len(molecules):,} molecules in {time.perf_counter() - started:.0f} s")
+def _statements(molecules: list[str]) -> Iterator[str]:
+    for n, smiles in enumerate(molecules):
+        yield f":f{n} a pir:Figure ; pir:document :d{n // 50} ; pir:molecule :m{n} .\n"
+        yield f':m{n} a pir:Molecule ; pir:smiles "{smiles}" .\n'
 
 
 def _plain_scan(parsed: list[Chem.Mol], text: str) -> tuple[float, int]:
@@ -71,7 +65,7 @@ def main() -> None:
     parsed = list(map(Chem.MolFromSmiles, molecules))
     with tempfile.TemporaryDirectory() as scratch:
         if not (store := options.keep or Path(scratch, "store")).exists():
-            _fill(store, molecules)
+            fill(store, _statements(molecules))
         with serving(store) as (port, _):
             head = "SELECT ?figure ?smiles { ?figure pir:molecule/pir:smiles ?smiles"
             ask(port, f'{head} FILTER(pir:hasSubstructure(?smiles, "CC#N")) }} LIMIT 1')

@@ -3,14 +3,16 @@
 import base64
 import contextlib
 import http.client
+import itertools
 import json
 import subprocess
+import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from kg_pir import PREFIXES
+from kg_pir import PREFIXES, Store
 from kg_pir.descriptors.versions import ALL_VERSIONS
 
 PROLOGUE = (
@@ -24,6 +26,17 @@ def described(descriptors: Mapping[str, bytes]) -> str:
         f'pir:{name} "{base64.b64encode(value).decode()}"^^pir:{ALL_VERSIONS[name].datatype}'
         for name, value in descriptors.items()
     )
+
+
+def fill(folder: Path, statements: Iterable[str]) -> None:
+    """Makes a store of lines of Turtle, and says how long their import took."""
+    with tempfile.NamedTemporaryFile("w", suffix=".ttl") as file, Store(folder) as store:
+        store.update("")  # the lines may come with pictures, for which the folder must stand
+        file.writelines(itertools.chain([PROLOGUE], statements))
+        file.flush()
+        started = time.perf_counter()
+        store.import_rdf(file.name)
+        print(f"imported in {time.perf_counter() - started:.0f} s", flush=True)
 
 
 @contextlib.contextmanager

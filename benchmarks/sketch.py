@@ -16,8 +16,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.serving import PROLOGUE, ask, described, post, serving
-from kg_pir import Store
+from benchmarks.serving import ask, described, fill, post, serving
 from kg_pir.descriptors.choice import Choice
 from kg_pir.descriptors.describe import describe
 from kg_pir.descriptors.dinov2 import onnx_file
@@ -98,11 +97,8 @@ def main() -> None:
     drawn, dice = pickle.loads(file.read_bytes()), np.random.default_rng(0)
     marks = [*drawn, *(copy_of(mark, dice) for mark in drawn * (COPIES - 1))]
     if not (folder := options.keep / f"store-{len(marks)}").exists():
-        with tempfile.NamedTemporaryFile("w", suffix=".ttl") as turtle, Store(folder) as store:
-            lines = (f":m{n} a pir:Figure, pir:Trademark ; {described(mark)} .\n" for n, mark in enumerate(marks))
-            turtle.writelines([PROLOGUE, *lines])
-            turtle.flush()
-            store.import_rdf(turtle.name)
+        fill(folder, (f":m{n} a pir:Figure, pir:Trademark ; {described(mark)} .\n" for n, mark in enumerate(marks)))
+
     canvases = (squared(outlined(shape(FIRST_SHAPE + n), n), CANVAS, CANVAS // 10) for n in range(QUERIES + 1))
     sketches = [cv2.imencode(".png", cv2.cvtColor(canvas, cv2.COLOR_GRAY2BGRA))[1].tobytes() for canvas in canvases]
     print(f"{len(marks):,} marks")

@@ -1,4 +1,5 @@
 import contextlib
+import fcntl
 import json
 import os
 import shutil
@@ -88,15 +89,36 @@ def serving(store, *options, command="serve"):
 
 
 @pytest.fixture(scope="session")
-def sample_pdfs(tmp_path_factory):
-    return write_samples(tmp_path_factory.mktemp("samples"))
+def once(tmp_path_factory, worker_id):
+    """Makes a folder once for all the processes of a run."""
+    root = tmp_path_factory.getbasetemp()
+
+    def made(name, make):
+        folder = (root if worker_id == "master" else root.parent) / name
+        with folder.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not folder.exists():
+                make(new := tmp_path_factory.mktemp(name))
+                new.rename(folder)
+        return folder
+
+    return made
 
 
 @pytest.fixture(scope="session")
-def samples(tmp_path_factory, sample_pdfs):
+def sample_pdfs(once):
+    return sorted(once("samples", write_samples).iterdir())
+
+
+@pytest.fixture(scope="session")
+def samples(once, tmp_path_factory, sample_pdfs):
     """A store of the sample patents, which no test changes."""
-    with kg_pir.Store(tmp_path_factory.mktemp("store")) as store:
-        store.ingest(sample_pdfs)
+
+    def ingest(folder):
+        with kg_pir.Store(folder) as store:
+            store.ingest(sample_pdfs)
+
+    with kg_pir.Store(copy_of(once("ingested", ingest), tmp_path_factory.mktemp("store"))) as store:
         yield store
 
 
@@ -107,13 +129,13 @@ def store(tmp_path):
 
 
 def copy_of(store, folder):
-    return shutil.copytree(store.path, folder / "kg-pir-store", ignore=shutil.ignore_patterns("work", "token"))
+    return shutil.copytree(store, folder / "kg-pir-store", ignore=shutil.ignore_patterns("work", "token"))
 
 
 @pytest.fixture
 def own(samples, tmp_path):
     """A store of the sample patents, to change."""
-    with kg_pir.Store(copy_of(samples, tmp_path)) as store:
+    with kg_pir.Store(copy_of(samples.path, tmp_path)) as store:
         yield store
 
 

@@ -22,7 +22,7 @@ def folder(samples, sample_pdfs, tmp_path, monkeypatch):
     """As the guides expect it: with the demo's store and patents, and a server."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "patents").symlink_to(sample_pdfs[0].parent)
-    with serving(copy_of(samples, tmp_path)) as server:
+    with serving(copy_of(samples.path, tmp_path)) as server:
         monkeypatch.setenv("SERVER", server.url)
         monkeypatch.setenv("KG_PIR_TOKEN", server.token)
         monkeypatch.setenv("PATH", f"{Path(KG_PIR).parent}:{os.environ['PATH']}")

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode
 import psutil
 import pytest
 import rdflib
-from conftest import KG_PIR, Server, cli, serving
+from conftest import KG_PIR, Server, cli, copy_of, serving
 from fixtures import grant, write
 from rdflib.plugins.stores.sparqlstore import SPARQLStore, SPARQLUpdateStore
 from SPARQLWrapper import JSON, POST, SPARQLWrapper
@@ -60,7 +60,7 @@ def neighbour():
 
 @pytest.fixture(scope="module")
 def server(samples, tmp_path_factory):
-    store = shutil.copytree(samples.path, tmp_path_factory.mktemp("served") / "store")
+    store = copy_of(samples.path, tmp_path_factory.mktemp("served"))
     with serving(store, "--set", "allowed_origins=http://localhost:3000") as running:
         yield running
 

@@ -281,7 +281,7 @@ CHECKS = [
 
 @pytest.fixture(scope="module")
 def server(samples, tmp_path_factory):
-    with serving(copy_of(samples, tmp_path_factory.mktemp("fuzzed")), "--set=request_log=errors") as running:
+    with serving(copy_of(samples.path, tmp_path_factory.mktemp("fuzzed")), "--set=request_log=errors") as running:
         yield running
 
 

@@ -25,7 +25,7 @@ FIGURE = "US99000001B2:2"
 
 @pytest.fixture(scope="module")
 def server(samples, tmp_path_factory):
-    with serving(copy_of(samples, tmp_path_factory.mktemp("served"))) as server:
+    with serving(copy_of(samples.path, tmp_path_factory.mktemp("served"))) as server:
         yield server
 
 

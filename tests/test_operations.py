@@ -67,7 +67,7 @@ def logged(text):
 
 @pytest.fixture(scope="module")
 def writer(samples, tmp_path_factory):
-    with serving(copy_of(samples, tmp_path_factory.mktemp("written"))) as server:
+    with serving(copy_of(samples.path, tmp_path_factory.mktemp("written"))) as server:
         yield server
 
 

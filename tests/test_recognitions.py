@@ -123,7 +123,7 @@ def test_molecules_come_from_pages_and_mol_files_now_or_later(patents, tmp_path,
         assert not now.query("ASK { ?figure pir:textPage ?page . ?page a pir:Sheet }") and now.validate() == []
         assert [row["smiles"] for row in later.search(substructure="C1=CC=NC=C1")] == [NICOTINE]
         assert now.search(molecule="CC(=O)Nc1ccccc1")[0]["smiles"] == PARACETAMOL
-    with serving(copy_of(now, tmp_path)) as server, kg_pir.RemoteStore(server.url) as remote:
+    with serving(copy_of(now.path, tmp_path)) as server, kg_pir.RemoteStore(server.url) as remote:
         (hit,) = remote.search_in_detail(substructure="c[OH]")["hits"]
         (molecule,) = remote.figure(hit["figure"])["molecules"]
         assert molecule["inchi_key"] == "RZVAJINKPMORJF-UHFFFAOYSA-N"

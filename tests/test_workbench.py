@@ -17,7 +17,7 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def server(samples, tmp_path_factory):
-    with serving(copy_of(samples, tmp_path_factory.mktemp("served"))) as server:
+    with serving(copy_of(samples.path, tmp_path_factory.mktemp("served"))) as server:
         yield server
 
 

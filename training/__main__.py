@@ -6,11 +6,8 @@ Each folder is a store, or holds patents, which are then ingested into a tempora
 """
 
 import argparse
-import hashlib
-import io
 import pickle
 import tempfile
-import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -26,6 +23,7 @@ from kg_pir.descriptors.versions import EMBEDDING, PEN
 from kg_pir.settings import cores, load_settings
 from training import corpus, fitting
 from training.corpus import Features, Sample
+from training.fitting import fold_of, save
 
 DRAWN_PER_CLASS = 80
 # How much a drawn figure counts beside a real one, and how many real ones a class may count as.
@@ -34,10 +32,6 @@ DRAWN_IMPORTANCE, LARGEST_CLASS = 0.5, 400
 PER_GROUP = 8
 # How much the difference between a figure and its copy counts beside that between two figures of a group.
 COPY_IMPORTANCE = 0.5
-
-
-def fold_of(group: str, folds: int) -> int:
-    return 1 + zlib.crc32(group.encode()) % folds
 
 
 def _features(samples: list[Sample], cache: Path | None) -> list[Features]:
@@ -83,16 +77,6 @@ def fit(samples: list[Sample], features: list[Features]) -> dict[str, fitting.We
             np.concatenate([importance, importance / 4]),
         ),
     }
-
-
-def save(folder: Path, name: str, arrays: fitting.Weights) -> Path:
-    content = io.BytesIO()
-    np.savez_compressed(content, allow_pickle=False, **arrays)
-    digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays.values())).hexdigest()[:6]
-    for old in folder.glob(f"{name}-*.npz"):
-        old.unlink()
-    (path := folder / f"{name}-{digest}.npz").write_bytes(content.getvalue())
-    return path
 
 
 def main() -> None:

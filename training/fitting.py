@@ -1,4 +1,9 @@
-"""The fitting of each set of weights."""
+"""The fitting of each set of weights, and its file."""
+
+import hashlib
+import io
+import zlib
+from pathlib import Path
 
 import numpy as np
 from scipy.linalg import eigh
@@ -63,3 +68,17 @@ def classifier(embeddings: np.ndarray, categories: np.ndarray, importance: np.nd
         "coefficients": model.coef_.T.astype(np.float32),
         "intercepts": model.intercept_.astype(np.float32),
     }
+
+
+def fold_of(group: str, folds: int) -> int:
+    return 1 + zlib.crc32(group.encode()) % folds
+
+
+def save(folder: Path, name: str, arrays: Weights) -> Path:
+    content = io.BytesIO()
+    np.savez_compressed(content, allow_pickle=False, **arrays)
+    digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays.values())).hexdigest()[:6]
+    for old in folder.glob(f"{name}-*.npz"):
+        old.unlink()
+    (path := folder / f"{name}-{digest}.npz").write_bytes(content.getvalue())
+    return path

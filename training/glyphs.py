@@ -17,7 +17,7 @@ from sklearn.neural_network import MLPClassifier
 
 from kg_pir import weights
 from kg_pir.recognisers.molecules.glyphs import NO_SIGN, SIGNS, features
-from training.__main__ import save
+from training.fitting import save
 
 SAMPLES, HIDDEN, EPOCHS = 220_000, 320, 14
 SYSTEM, BUNDLED = Path("/usr/share/fonts"), Path(matplotlib.get_data_path()) / "fonts"

@@ -20,7 +20,7 @@ from kg_pir.priorart.ranking import SIGNALS, Cut, weigh
 from kg_pir.priorart.topics import topic_of
 from kg_pir.query.execution import newest
 from kg_pir.query.images import QueryImages
-from training.__main__ import fold_of, save
+from training.fitting import fold_of, save
 
 FOLDS, PENALTY = 5, 2e-4
 Case = tuple[

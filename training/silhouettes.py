@@ -18,8 +18,8 @@ from kg_pir.descriptors.silhouette import features, relief
 from kg_pir.descriptors.versions import SILHOUETTE
 from kg_pir.settings import load_settings
 from training import fitting
-from training.__main__ import save
 from training.drawn.shapes import distorted, outlined, shape
+from training.fitting import save
 
 
 def views(number: int, model: Path) -> list[np.ndarray]:
