@@ -110,6 +110,15 @@ def test_a_table_reads_alike_however_it_was_saved(folder, text):
     assert read_register(write(folder / "wide.csv", text.removeprefix("\ufeff"), "utf-16")) == [clean]
 
 
+@pytest.mark.parametrize(
+    "number", ["1,200,345", "1.200.345", "1\u00a0200\u00a0345", "1200345.0", "1.2003450E+06", "１２００３４５"]
+)
+def test_a_number_that_a_spreadsheet_has_formatted_still_names_its_image(folder, number):
+    mark().save(folder / "1200345.png")
+    good, bad = read_register(write(folder / "marks.csv", f"Number;Mark\n{number};Sun\n1.20E+06;Sun\n"))
+    assert good.identifier == "1200345" and "rounded a number to 1.20E+06" in str(bad)
+
+
 def test_what_a_spreadsheet_has_garbled_is_named(folder):
     book = openpyxl.Workbook()
     for row in (
@@ -139,7 +148,7 @@ def test_what_a_spreadsheet_has_garbled_is_named(folder):
 def test_marks_are_found_by_their_words_and_their_table(folder, tmp_path):
     ImageOps.mirror(mark("white", "black")).save(folder / "US1234567.png")
     write(folder / "word.svg", SVG.format('<text x="20" y="160" font-size="60" fill="red">Kestrel</text>'))
-    table = CLEAN + "US1234567.png,77,,Birch Ltd,2010-06-01,25,5.5.20\n"
+    table = CLEAN + "US1234567.png,7.700,,Birch Ltd,2010-06-01,25,5.5.20\n"
     write(folder / "marks.csv", table)
     with kg_pir.Store(tmp_path / "store", descriptors="strokes") as store:
 
@@ -151,6 +160,7 @@ def test_marks_are_found_by_their_words_and_their_table(folder, tmp_path):
         assert found(text="sun") == found(vienna="26") == found(nice="42, 3") == found(applicant="aster") == ["sun.png"]
         assert found(filed_after=2006, category="trademark") == ["US1234567.png"]
         assert found(figure="0181", method="strokes", nice=25) == ["US1234567.png"]
+        assert found(figure="7,700", method="strokes", nice=9) == ["sun.png"]
         assert not store.query("ASK { [] pir:number [] }") and store.validate() == []
         (figure,) = store.document("sun.png")["figures"]
         disc = max(store.figure(figure["iri"])["strokes"], key=lambda stroke: stroke["circle"])

@@ -13,7 +13,7 @@ from kg_pir.graph.terms import iri
 from kg_pir.graph.vocabulary import PIR
 from kg_pir.model import Number
 from kg_pir.notation import labels
-from kg_pir.notation.numbers import parse_number
+from kg_pir.notation.numbers import parse_number, register_number
 
 Query = Callable[[str], Any]
 _KINDS = ["", *(letter + digit for letter in string.ascii_uppercase for digit in ("", *string.digits))]
@@ -55,7 +55,9 @@ def find(query: Query, name: str) -> str:
 
 def _by_mark(query: Query, name: str) -> str | None:
     """A mark has no publication number, and goes by its number in the register or by its file's name."""
-    rows = query(f"""SELECT DISTINCT ?document {{ ?document dcterms:identifier|pir:sourceName {Literal(name)}
+    rows = query(f"""SELECT DISTINCT ?document {{
+        {{ ?document dcterms:identifier {Literal(register_number(name))} }}
+        UNION {{ ?document pir:sourceName {Literal(name)} }}
         LATERAL {{ ?document a pir:Document }} FILTER NOT EXISTS {{ ?document pir:number [] }} }} LIMIT 2""")
     if len(rows) > 1:
         raise UsageError(f"several documents go by {name}: give the IRI of one")

@@ -1,8 +1,9 @@
-"""Publication and application numbers, from any usual spelling to one."""
+"""Publication, application and registration numbers, from any usual spelling to one."""
 
 import re
 import unicodedata
 
+from kg_pir.errors import InputError
 from kg_pir.model import Date, Number, Priority
 
 OFFICES = (
@@ -87,6 +88,19 @@ def application_number(text: str, office: str | None) -> str | None:
     if office == "JP" and digits[:2] in ("19", "20") and len(digits) > 4:
         digits = digits[:4] + digits[4:].zfill(6)
     return office.upper() + (digits.zfill(8) if office in ("EP", "US") else digits.lstrip("0"))
+
+
+def register_number(text: str) -> str:
+    """A mark's number, less what a spreadsheet adds: 1,200,345, 1200345.0 and 1.200345E+06 are 1200345."""
+    text = unicodedata.normalize("NFKC", text).strip()
+    if re.fullmatch(r"[1-9]\d{0,2}([,. '])\d{3}(\1\d{3})*", text):
+        return re.sub(r"\D", "", text)
+    if match := re.fullmatch(r"(?i)(\d)[.,](\d+)E\+(\d\d?)", text):
+        digits, count = match[1] + match[2], int(match[3]) + 1
+        if len(digits) < count:
+            raise InputError(f"the spreadsheet has rounded a number to {text}: format its column as text")
+        return digits[:count]
+    return re.sub(r"^(\d+)[.,]00?$", r"\1", text)
 
 
 def priority(text: str, office: str | None, date: Date | None) -> Priority:

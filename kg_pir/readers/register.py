@@ -13,6 +13,7 @@ from kg_pir.errors import InputError
 from kg_pir.model import Date, Document, Source, Text
 from kg_pir.notation.codes import nice_classes, vienna_codes
 from kg_pir.notation.dates import parse_date
+from kg_pir.notation.numbers import register_number
 from kg_pir.readers.inputs import IMAGE_SUFFIXES, hash_of
 from kg_pir.readers.tables import sheets_of
 
@@ -120,7 +121,7 @@ def _codes(cell: Any) -> str:
 def _documents(row: dict[str, Any], images: _Images, day_first: bool | None) -> Iterator[Document]:
     file, number, name, owners = (_text(row.get(field, "")) for field in ("file", "number", "name", "owner"))
     facts: dict[str, Any] = {
-        "identifier": number,
+        "identifier": (identifier := register_number(number)),
         "titles": (Text(name),) if name else (),
         "applicants": tuple(owner.strip() for owner in re.split(r"[;|\n]", owners) if re.search(r"\w", owner)),
         "filed": _date(row.get("filed", ""), day_first),
@@ -128,7 +129,7 @@ def _documents(row: dict[str, Any], images: _Images, day_first: bool | None) -> 
         "nice": nice_classes(_codes(row.get("nice", ""))),
         "vienna": vienna_codes(_codes(row.get("vienna", ""))),
     }
-    for path in images.of(file, number, name):
+    for path in images.of(file, number, identifier, name):
         yield Document(Source.OFFICE, about=hash_of(path), **facts)
 
 
