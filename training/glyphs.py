@@ -7,20 +7,18 @@ It needs Debian's packages fonts-liberation and fonts-urw-base35, whose faces ar
 
 import random
 from functools import cache
-from pathlib import Path
 
 import cv2
-import matplotlib
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 from sklearn.neural_network import MLPClassifier
 
 from kg_pir import weights
 from kg_pir.recognisers.molecules.glyphs import NO_SIGN, SIGNS, features
 from training.fitting import save
+from training.fonts import SIZE, font
 
 SAMPLES, HIDDEN, EPOCHS = 220_000, 320, 14
-SYSTEM, BUNDLED = Path("/usr/share/fonts"), Path(matplotlib.get_data_path()) / "fonts"
 # Times and Helvetica are listed twice, as most formulae are set in them.
 FACES = [
     *("LiberationSerif-Regular", "LiberationSans-Regular", "NimbusRoman-Regular", "NimbusSans-Regular") * 2,
@@ -32,13 +30,6 @@ ITALICS = ["LiberationSerif-Italic", "LiberationSans-Italic"]
 COMMON = "CHNOSF" * 4 + "23lBrMeP" * 2 + "OO23"
 SMALL_FORMS = {"C": "c", "O": "o0", "S": "s", "V": "v", "W": "w", "X": "x", "Z": "z"}
 PAIRS = ["OH", "NH", "HN", "HO", "CH", "Cl", "Br", "Me", "CN", "CO", "CF", "SO", "NO", "OC", "Ph", "Et", "H2", "H3"]
-# Pixels. Everything is drawn at this type size, and then scaled down and spoilt.
-SIZE = 64
-
-
-@cache
-def _font(face: str) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(next(path for root in (BUNDLED, SYSTEM) for path in root.rglob(f"{face}.[ot]tf")), SIZE)
 
 
 def _cropped(ink: np.ndarray) -> np.ndarray:
@@ -51,8 +42,8 @@ def _printed(text: str, face: str) -> np.ndarray:
     image = Image.new("L", (3 * SIZE, 2 * SIZE))
     left = SIZE / 2
     for sign in text:
-        ImageDraw.Draw(image).text((left, SIZE / 4), sign, 255, _font(face))
-        left += 0.88 * _font(face).getlength(sign)
+        ImageDraw.Draw(image).text((left, SIZE / 4), sign, 255, font(face))
+        left += 0.88 * font(face).getlength(sign)
     return _cropped(np.array(image))
 
 

@@ -2,7 +2,8 @@
 
 from functools import cache
 from importlib.metadata import distribution
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -26,38 +27,45 @@ def _graph() -> bytes:
     return rebuilt(str(distribution("rapidocr").locate_file(MODEL)), HEIGHT)
 
 
-@cache
-def _recogniser() -> tuple[Any, list[str]]:
-    """The model, and the signs that it tells apart."""
-    try:
-        model = session(kept(f"rapidocr-{distribution('rapidocr').version}-{HEIGHT}-v{GRAPH_VERSION}.onnx", _graph))
-    except ModelError:  # pages can be read with no folder to write to
-        model = session(_graph())
-    return model, ["", *model.get_modelmeta().custom_metadata_map["character"].split("\n"), " "]
-
-
-def _scores(grey: np.ndarray, squeeze: float) -> np.ndarray:
-    """The probability of each sign, and of none, at each step along the line."""
+def scaled(grey: np.ndarray, squeeze: float) -> np.ndarray:
+    """A line as the models take it."""
     if len(grey) > 2 * HEIGHT:  # or the hairlines of a large label would fade away
         grey = cv2.erode(grey, np.ones((len(grey) // HEIGHT,) * 2))
     width = int(np.clip(round(grey.shape[1] * HEIGHT / grey.shape[0] * squeeze), 8, WIDEST))
     small = cv2.resize(grey, (width, HEIGHT), interpolation=cv2.INTER_AREA)
-    small = cv2.copyMakeBorder(small, 0, 0, 4, 4, cv2.BORDER_CONSTANT, value=(255,))
-    pixels = np.repeat((small.astype(np.float32) / 127.5 - 1)[None, None], 3, axis=1)
-    return _recogniser()[0].run(None, {"x": pixels})[0][0]
+    return cv2.copyMakeBorder(small, 0, 0, 4, 4, cv2.BORDER_CONSTANT, value=(255,))
 
 
-def _decode(scores: np.ndarray) -> tuple[str, float]:
-    alphabet = _recogniser()[1]
-    best = scores.argmax(axis=1)
-    steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
-    text = "".join(alphabet[index] for index in best[steps]).strip()
-    return text, float(scores[steps, best[steps]].mean()) if text else 0.0
+class LineModel:
+    """A network that reads a line step by step, and the signs that it tells apart. The first of those is none."""
+
+    def __init__(self, graph: Path | bytes) -> None:
+        self._session = session(graph)
+        self.alphabet = ["", *self._session.get_modelmeta().custom_metadata_map["character"].split("\n"), " "]
+
+    def scores(self, grey: np.ndarray, squeeze: float = 1.0) -> np.ndarray:
+        """The probability of each sign at each step along the line."""
+        pixels = np.repeat((scaled(grey, squeeze).astype(np.float32) / 127.5 - 1)[None, None], 3, axis=1)
+        return self._session.run(None, {"x": pixels})[0][0]
+
+    def decode(self, scores: np.ndarray) -> tuple[str, float]:
+        best = scores.argmax(axis=1)
+        steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
+        text = "".join(self.alphabet[index] for index in best[steps]).strip()
+        return text, float(scores[steps, best[steps]].mean()) if text else 0.0
+
+
+@cache
+def _recogniser() -> LineModel:
+    try:
+        return LineModel(kept(f"rapidocr-{distribution('rapidocr').version}-{HEIGHT}-v{GRAPH_VERSION}.onnx", _graph))
+    except ModelError:  # pages can be read with no folder to write to
+        return LineModel(_graph())
 
 
 def read_line(grey: np.ndarray, squeeze: float = 1.0) -> tuple[str, float]:
     """The text of a dark-on-light line and a confidence from 0 to 1. Squeezing it saves time in proportion."""
-    return _decode(_scores(grey, squeeze))
+    return _recogniser().decode(_recogniser().scores(grey, squeeze))
 
 
 class Reading(NamedTuple):
@@ -72,7 +80,7 @@ class Reading(NamedTuple):
 
 @cache
 def _columns(signs: str) -> list[int]:
-    return [0, *map(_recogniser()[1].index, signs)]
+    return [0, *map(_recogniser().alphabet.index, signs)]
 
 
 def read_expecting(grey: np.ndarray, word: tuple[str, ...]) -> Reading:
@@ -80,7 +88,7 @@ def read_expecting(grey: np.ndarray, word: tuple[str, ...]) -> Reading:
 
     Ornate lettering seldom has the right word as its best reading, but nearly always as a close second.
     """
-    scores = _scores(grey, 1.0)
+    scores, decode = _recogniser().scores(grey), _recogniser().decode
     best = scores.max(axis=1)
     gap = np.log(best / (scores[:, _columns(" .,-_'")].sum(axis=1) + 1e-9)).clip(0)
     letters = [np.log(best / (scores[:, _columns(signs)[1:]].sum(axis=1) + 1e-9)).clip(0) for signs in word]
@@ -92,5 +100,5 @@ def read_expecting(grey: np.ndarray, word: tuple[str, ...]) -> Reading:
         ends.append(paths[-1])
     end = len(ends) - int(np.argmin(ends[::-1]))
     return Reading(
-        *_decode(scores), min(ends[end - 1], 99.0), min(1.0, (end + 0.5) / len(ends)), _decode(scores[end:])[0]
+        *decode(scores), min(ends[end - 1], 99.0), min(1.0, (end + 0.5) / len(ends)), decode(scores[end:])[0]
     )

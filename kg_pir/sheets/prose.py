@@ -9,6 +9,7 @@ import numpy as np
 from kg_pir.model import Box, Line
 from kg_pir.sheets.ink import Ink, chain, hull, hulls
 from kg_pir.sheets.ocr import read_line
+from kg_pir.sheets.plain_print import read_print
 
 # Page units: from a full stop's neighbour, the small e of 6-point type, to the capitals of a masthead.
 LETTER_HEIGHTS = (0.28, 3.0)
@@ -122,7 +123,8 @@ def _read_piece(ink: Ink, letters: np.ndarray) -> Line:
     # Room for the dots, accents and stops that are too small to count as letters.
     above, beside = 0.06 * box.height, 0.4 * box.height
     window = ink.window(Box(box.left - beside / 2, box.top - above, box.right + beside, box.bottom + above))
-    text, confidence = read_line(ink.grey[window], SQUEEZE if len(letters) >= PROSE_LETTERS else 1)
+    grey = ink.grey[window]
+    text, confidence = read_print(grey, SQUEEZE) if len(letters) >= PROSE_LETTERS else read_line(grey)
     return Line(text, box, confidence)
 
 

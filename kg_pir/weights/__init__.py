@@ -1,4 +1,4 @@
-"""The arrays that `training` fits. A file's name holds a digest of its content, which descriptors' versions carry."""
+"""What `training` fits. A file of arrays has its digest in its name, which descriptors' versions carry."""
 
 from functools import cache
 from pathlib import Path
