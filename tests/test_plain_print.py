@@ -22,18 +22,18 @@ def printed(text, face):
 @pytest.fixture
 def handed_on(monkeypatch):
     lines = []
-    monkeypatch.setattr(plain_print, "read_line", lambda *line: lines.append(line) or read_line(*line))
+    monkeypatch.setattr(plain_print, "read_line", lambda line: lines.append(line) or read_line(line))
     return lines
 
 
 @pytest.mark.parametrize("face", ["STIXGeneral", "DejaVuSerif-Bold"])
 @pytest.mark.parametrize("text", [CAPTION, "Fig. 3 zeigt einen Längsschnitt durch das Gehäuse, daß es"])
 def test_plain_print_is_read_by_the_small_network_alone(text, face, handed_on):
-    assert plain_print.read_print(printed(text, face), 0.87)[0] == text and not handed_on
+    assert plain_print.read_print(printed(text, face))[0] == text and not handed_on
 
 
 def test_a_line_with_other_signs_is_left_to_the_general_model(handed_on):
-    text, _ = plain_print.read_print(printed("the angle α of the prism is about 45 degrees", "DejaVuSans"), 0.87)
+    text, _ = plain_print.read_print(printed("the angle α of the prism is about 45 degrees", "DejaVuSans"))
     assert "angle α of" in text and handed_on
 
 
@@ -41,4 +41,4 @@ def test_a_blotted_line_is_left_to_the_general_model(handed_on):
     line, rng = printed(CAPTION, "STIXGeneral").copy(), random.Random(0)
     for _ in range(40):
         cv2.circle(line, (rng.randrange(line.shape[1]), rng.randrange(len(line))), 12, 0, -1)
-    assert plain_print.read_print(line, 0.87) == read_line(line, 0.87) and handed_on
+    assert plain_print.read_print(line) == read_line(line) and handed_on

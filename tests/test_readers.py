@@ -159,6 +159,12 @@ def test_a_european_grant_has_three_titles():
     assert titles == (Text("VALVE FOR A PUMP WITH A LONG STROKE", "en"), Text("VENTIL", "de"), Text("SOUPAPE", "fr"))
 
 
+def test_an_illegible_filing_date_is_not_replaced_by_another():
+    page = lines("(12) EUROPEAN PATENT APPLICATION\n(43) Published: 13.02.2019\n(22) Date of filing: 08.08.201")
+    document = read_front_page(page, None, Source.TEXT_LAYER)
+    assert (document.issued, document.filed) == (Date("2019-02-13"), None)
+
+
 def test_a_european_front_page():
     page = lines(
         """(11) EP 9 000 003 A1

@@ -176,8 +176,9 @@ def _citations(lines: Sequence[str]) -> list[Number | None]:
 
 
 def _date_after(words: str, text: str) -> Date | None:
-    found = (parse_date(text[match.end() : match.end() + 45]) for match in re.finditer(words, text, re.IGNORECASE))
-    return next(filter(None, found), None)
+    """A date that stands past another INID code is that field's."""
+    stretches = (text[match.end() : match.end() + 45] for match in re.finditer(words, text, re.IGNORECASE))
+    return next(filter(None, (parse_date(INID.split(stretch)[0]) for stretch in stretches)), None)
 
 
 def _three_titles(lines: Sequence[str], page: str) -> tuple[Text, ...]:

@@ -33,10 +33,10 @@ def _certainty(scores: np.ndarray) -> float:
     return float(peaks.min(initial=1 - rivals.sum(axis=1).max()))
 
 
-def read_print(grey: np.ndarray, squeeze: float) -> tuple[str, float]:
+def read_print(grey: np.ndarray) -> tuple[str, float]:
     """As `read_line`, for running text. A word or two alone say too little of their type's size to be read so."""
-    scores = _network().scores(grey, squeeze)
+    scores = _network().scores(grey)
     text, confidence = _network().decode(scores)
     if not text or SUSPECT.search(text) or _certainty(scores) < CERTAIN:
-        return read_line(grey, squeeze)
+        return read_line(grey)
     return text, confidence

@@ -15,8 +15,6 @@ from kg_pir.sheets.plain_print import read_print
 LETTER_HEIGHTS = (0.28, 3.0)
 # Degrees. Below this, a column's lines do not run into each other.
 TOLERABLE_SKEW = 0.25
-# Running text stays legible at this share of its width.
-SQUEEZE = 0.87
 # A line of running text has at least this many letters, and is this share of the page wide.
 PROSE_LETTERS, PROSE_WIDTH = 22, 0.24
 # The share of the page's width that a line number takes at most, and the phrases that a column has at least.
@@ -123,8 +121,7 @@ def _read_piece(ink: Ink, letters: np.ndarray) -> Line:
     # Room for the dots, accents and stops that are too small to count as letters.
     above, beside = 0.06 * box.height, 0.4 * box.height
     window = ink.window(Box(box.left - beside / 2, box.top - above, box.right + beside, box.bottom + above))
-    grey = ink.grey[window]
-    text, confidence = read_print(grey, SQUEEZE) if len(letters) >= PROSE_LETTERS else read_line(grey)
+    text, confidence = (read_print if len(letters) >= PROSE_LETTERS else read_line)(ink.grey[window])
     return Line(text, box, confidence)
 
 
