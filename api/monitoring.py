@@ -36,7 +36,7 @@ class _Probe:
         self._pending: Future[None] | None = None
         self._last: tuple[Generation, Any] | None = None
 
-    def _renew(self, generation: Generation, pending: "Future[None]") -> None:
+    def _renew(self, generation: Generation, pending: Future[None]) -> None:
         try:
             self._last = generation, self._ask(self._store)
         except _NO_ANSWER:

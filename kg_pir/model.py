@@ -29,27 +29,27 @@ class Box(NamedTuple):
     def centre(self) -> tuple[float, float]:
         return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
-    def scaled(self, across: float, down: float) -> "Box":
+    def scaled(self, across: float, down: float) -> Box:
         return Box(self.left * across, self.top * down, self.right * across, self.bottom * down)
 
-    def grown(self, margin: float) -> "Box":
+    def grown(self, margin: float) -> Box:
         return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
-    def union(self, other: "Box") -> "Box":
-        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+    def union(self, other: Box) -> Box:
+        return Box(*map(min, self[:2], other[:2], strict=True), *map(max, self[2:], other[2:], strict=True))
 
-    def shared_area(self, other: "Box") -> float:
-        both = Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+    def shared_area(self, other: Box) -> float:
+        both = Box(*map(max, self[:2], other[:2], strict=True), *map(min, self[2:], other[2:], strict=True))
         return max(0, both.width) * max(0, both.height)
 
-    def in_percent(self, width: float, height: float) -> "Box":
+    def in_percent(self, width: float, height: float) -> Box:
         """As much of it as lies on a picture of this size."""
         return Box(*(round(min(100.0, max(0.0, float(side))), 2) for side in self.scaled(100 / width, 100 / height)))
 
     def holds(self, point: tuple[float, float]) -> bool:
         return self.left <= point[0] <= self.right and self.top <= point[1] <= self.bottom
 
-    def turned(self, rotation: int) -> "Box":
+    def turned(self, rotation: int) -> Box:
         """This box after a clockwise turn about the origin, which is enough to compare places."""
         box = self
         for _ in range(rotation // 90):
@@ -331,7 +331,7 @@ class Caption:
     subject: str | None = None
     refers_to: tuple[str, ...] = ()
     prior_art: bool = False
-    dependencies: tuple["Dependency", ...] = ()
+    dependencies: tuple[Dependency, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
 """What a store can be asked to do besides SPARQL. A task travels as JSON, to a worker or to a server."""
 
-from typing import Annotated, ClassVar, Literal, TypeAlias
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
 
 from kg_pir.errors import UsageError
 from kg_pir.model import Recognition
 
-CorrectionKind: TypeAlias = Literal["class", "label", "caption", "rotation", "region", "split", "merge"]
+type CorrectionKind = Literal["class", "label", "caption", "rotation", "region", "split", "merge"]
 
 
 class Task(msgspec.Struct, tag_field="task", tag=str.lower, frozen=True, forbid_unknown_fields=True):

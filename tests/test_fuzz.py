@@ -264,7 +264,7 @@ def test_a_mistyped_statement_fares_as_it_does_plainly(graph, statement):
     planned, plain = outcome(graph, statement, True), outcome(graph, statement, False)
     try:
         ox.Store().query(PROLOGUE + statement, prefixes=PREFIXES, custom_functions=dict.fromkeys(MEASURES, print))
-    except (SyntaxError, RuntimeError):
+    except SyntaxError, RuntimeError:
         assert planned is None, statement
     if plain is not None and statement.endswith("BY ?x ?n LIMIT 20"):
         assert Counter(map(str, planned)) == Counter(map(str, plain)), statement
@@ -295,11 +295,15 @@ def _with_real_names(case, terms):
 
 # These load the models, or pass over the whole store.
 SLOW = "^/api/(images|topics|jobs|readings|reindex|validation)$" if EFFORT == 1 else "^$"
+OPERATIONS = [found.ok() for found in API.exclude(path_regex=SLOW).get_all_operations()]
 
 
-@API.exclude(path_regex=SLOW).parametrize()
-@settings(seeded(2), phases=[Phase.generate, *[Phase.explicit] * (EFFORT > 1)])  # with each parameter's boundaries
-def test_the_api_keeps_to_its_description(server, case):
+# Not by `API.parametrize`, all of whose tests pytest 9.2 gives one name.
+@pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.label)
+@settings(seeded(4), phases=[Phase.generate])
+@given(data=st.data())
+def test_the_api_keeps_to_its_description(server, operation, data):
+    case = data.draw(st.one_of([operation.as_strategy(mode) for mode in schemathesis.GenerationMode]))
     call = {"base_url": server.url, "headers": {"Authorization": f"Bearer {server.token}"}, "timeout": 300}
     case.call_and_validate(checks=CHECKS, **call)
     asked = case.query, case.body

@@ -298,7 +298,8 @@ def test_a_damaged_archive_is_never_taken_for_a_short_one(tmp_path):
         assert words in walked(path)[""]
     locked = bytearray(packed)
     locked[packed.index(b"PK\x01\x02") + 8] |= 1
-    for content, words in ((locked, "encrypted"), (packed.replace(b"<a/>", b"<?/>"), "CRC")):
+    frameless = zipped(*members, method=zipfile.ZIP_ZSTANDARD).replace(b"\x28\xb5\x2f\xfd", b"????", 1)
+    for content, words in ((locked, "encrypted"), (packed.replace(b"<a/>", b"<?/>"), "CRC"), (frameless, "unpacked")):
         path.write_bytes(content)
         found = walked(path)
         assert words in found["/a.xml"] and found["/b.xml"] == "<b/>"

@@ -62,7 +62,7 @@ def vocabularies(vectors: np.ndarray) -> Weights:
 
 
 def classifier(embeddings: np.ndarray, categories: np.ndarray, importance: np.ndarray) -> Weights:
-    model = LogisticRegression(C=20, max_iter=500).fit(directions(embeddings), categories, importance)
+    model = LogisticRegression(alpha=0.05, max_iter=500).fit(directions(embeddings), categories, importance)
     return {
         "names": model.classes_.astype(str),
         "coefficients": model.coef_.T.astype(np.float32),

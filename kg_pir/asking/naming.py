@@ -47,7 +47,7 @@ def find(query: Query, name: str) -> str:
         return rows[0]["now"] if rows else name
     try:
         return _by_number(query, name)
-    except (NotFoundError, UsageError):
+    except NotFoundError, UsageError:
         if found := _by_mark(query, name):
             return found
         raise

@@ -88,7 +88,7 @@ def head_end(words: Sequence[str]) -> int:
     return end
 
 
-def viewpoints(doc: "Doc", words: Sequence[str], count: int) -> list["Span"]:
+def viewpoints(doc: Doc, words: Sequence[str], count: int) -> list[Span]:
     """The view that a caption names, or one for each of `count` figures if it says "respectively"."""
     end = head_end(words)
     start = _skip(words, 0, ARTICLES | QUALIFIERS | {"still", "yet", "slightly", "greatly"})
@@ -160,7 +160,7 @@ def _subtree_end(dependencies: Sequence[Dependency], start: int, limit: int) -> 
     return limit
 
 
-def depicted(doc: "Doc", words: Sequence[str], dependencies: Sequence[Dependency] = ()) -> "Span | None":
+def depicted(doc: Doc, words: Sequence[str], dependencies: Sequence[Dependency] = ()) -> Span | None:
     """The object that a caption names. A dependency parse, token for token, may end the phrase sooner."""
     start = head_end(words)
     if start:

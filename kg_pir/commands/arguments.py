@@ -270,6 +270,7 @@ def parser() -> ArgumentParser:
         prog="kg-pir",
         description="Search patents by their drawings.",
         epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but some inputs were refused.",
+        suggest_on_error=True,
     )
     commands = whole.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for add in (_reading, _asking, _curating, _exchanging, _keeping):

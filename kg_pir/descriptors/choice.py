@@ -17,7 +17,7 @@ class Choice:
     is_mark: bool = False  # whether the picture is of a trademark
     recognises: bool = False  # whether its flowchart or its molecules are wanted too
 
-    def among(self, names: Container[str]) -> "Choice":
+    def among(self, names: Container[str]) -> Choice:
         return replace(self, names=tuple(name for name in self.names if name in names))
 
 

@@ -26,13 +26,13 @@ TOKENIZER = ModelFile(REPOSITORY, "tokenizer.json", "da0e79933b9ed51798a3ae27893
 
 class Encoder:
     def __init__(self, models: str) -> None:
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
         graph, tokenizer = (verified(file, fetched(file, models)) for file in (GRAPH, TOKENIZER))
         self._session = session(graph)
-        self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(TOKENS)
+        splitting = Tokenizer.from_file(tokenizer)
+        splitting.padding, splitting.truncation = None, Truncation(TOKENS)
+        self._tokenizer = splitting.compile()
 
     def meaning(self, texts: Mapping[str, Sequence[Text]]) -> bytes | None:
         """Of the title and the abstract or, failing that, the claims or the description. The model knows English

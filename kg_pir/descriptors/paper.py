@@ -39,11 +39,12 @@ def _sheet(light: np.ndarray, pen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Masks of the brightest large area with no edge in it, and of all that this spans."""
     is_even = cv2.dilate(cv2.morphologyEx(np.log(light), cv2.MORPH_GRADIENT, np.ones((5, 5))), pen) < EDGE
     count, areas = cv2.connectedComponents(is_even.view(np.uint8), connectivity=4)
+    members = areas[is_even].astype(int)
     # The sheet is near the middle, and as a rule brighter than the table.
     central = np.outer(*(np.hanning(length) for length in light.shape))
-    weights = np.bincount(areas[is_even], (central * light**2)[is_even], count)
+    weights = np.bincount(members, (central * light**2)[is_even], count)
     # A shadow with a hard edge cuts the sheet in parts. Unlike the table, they do not reach the rim.
-    is_part = np.bincount(areas[is_even], minlength=count) > PART * light.size
+    is_part = np.bincount(members, minlength=count) > PART * light.size
     is_part[rim_of(areas)] = False
     bare = is_even & (areas == weights.argmax())
     spanned = bare | is_part.take(areas.astype(int))

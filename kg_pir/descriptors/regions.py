@@ -64,7 +64,8 @@ def regions_of(picture: np.ndarray, by_skeleton: Callable[[np.ndarray], bool] = 
     count, regions, sizes, _ = cv2.connectedComponentsWithStats(mask)
     mask &= (sizes[:, cv2.CC_STAT_AREA] > SPECK).take(regions.astype(int))
     skeleton = thinned(mask)
-    owners, distances = regions[skeleton > 0], cv2.distanceTransform(mask, cv2.DIST_L2, 3)[skeleton > 0]
+    owners = regions[skeleton > 0].astype(int)
+    distances = cv2.distanceTransform(mask, cv2.DIST_L2, 3)[skeleton > 0]
     spines = np.split(distances[np.argsort(owners)], np.cumsum(np.bincount(owners, minlength=count))[:-1])
     is_thinned = np.array([len(spine) > 0 and by_skeleton(spine) for spine in spines]).take(regions.astype(int))
     return Regions(mask, mask * ~is_thinned, skeleton * is_thinned)

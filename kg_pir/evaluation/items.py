@@ -51,7 +51,7 @@ class Items:
                 return Item(
                     FIGURE if self._store.query(f"ASK {{ <{found}> a pir:Figure }}") else DOCUMENT, found, (found,)
                 )
-            except (NotFoundError, UsageError):
+            except NotFoundError, UsageError:
                 pass
         if len(keys := keys or named) > 1:
             raise InputError(

@@ -70,6 +70,6 @@ def read_run(content: bytes) -> dict[str, list[tuple[str, float]]]:
         try:
             if fields := line.split():
                 hits[fields[0]].append((fields[2], float(fields[4])))
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             raise InputError(f"line {number} of the run is not TOPIC Q0 ITEM RANK SCORE TAG") from None
     return {topic: sorted(own, key=lambda hit: -hit[1]) for topic, own in hits.items()}

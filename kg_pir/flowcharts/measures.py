@@ -76,7 +76,7 @@ class _Matching:
         dice = np.random.default_rng(0)
         for start in range(SEARCH_STARTS):
             paired = as_matrix(best_pairs(worth + dice.random(self.shape) * start / SEARCH_STARTS), self.shape)
-            self.known.append(np.nonzero(paired))  # type: ignore[arg-type]
+            self.known.append(np.nonzero(paired))
             for _ in range(SEARCH_ROUNDS):
                 if time.monotonic() > deadline:
                     return

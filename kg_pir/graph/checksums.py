@@ -26,7 +26,7 @@ def noted(generation: Path) -> dict[str, int]:
     """By each file's path within the generation. Empty if the list itself is lost."""
     try:
         return msgspec.json.decode((generation / FILE).read_bytes(), type=dict[str, int])
-    except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+    except FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError:
         return {}
 
 

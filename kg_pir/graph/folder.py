@@ -107,11 +107,11 @@ class Folder:
             if (format_ := facts["format"]) > FORMAT:
                 raise StoreError(f"{self.path} has format {format_}, and this release reads {FORMAT}: upgrade kg-pir")
             return msgspec.convert(facts, Facts)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             raise StoreError(
                 f"there is no store at {self.path}: make one with `kg-pir ingest`, or give --store"
             ) from None
-        except (msgspec.DecodeError, UnicodeDecodeError, KeyError, TypeError):
+        except msgspec.DecodeError, UnicodeDecodeError, KeyError, TypeError:
             raise StoreError(
                 f"{self.path / 'store.json'} is damaged: restore a backup, or write in it "
                 f'{{"format": {FORMAT}, "base": "the start of the store\'s IRIs"}}'

@@ -29,7 +29,7 @@ def day_of(terms: Iterable[Any]) -> int:
     for term in terms:
         try:
             days.append(datetime.date.fromisoformat(term.value[:10]).toordinal())
-        except (AttributeError, ValueError):
+        except AttributeError, ValueError:
             continue
     return min(days, default=0)
 

@@ -44,7 +44,7 @@ class Ranking(Protocol):
         """The start of one fixed order."""
         ...
 
-    def within(self, keys: np.ndarray) -> "Ranking":
+    def within(self, keys: np.ndarray) -> Ranking:
         """The same order, of these subjects alone."""
         ...
 
@@ -65,6 +65,6 @@ class Listed:
     def best(self, count: int) -> Hits:
         return Hits(self.keys[:count], self.costs[:count], lambda i: self.subject(self.handles[i]))
 
-    def within(self, keys: np.ndarray) -> "Listed":
+    def within(self, keys: np.ndarray) -> Listed:
         kept = np.isin(self.keys, keys)
         return Listed(self.keys[kept], self.costs[kept], self.handles[kept], self.subject)

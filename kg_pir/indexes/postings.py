@@ -82,7 +82,7 @@ class Example(NamedTuple):
     corners: np.ndarray
 
     @classmethod
-    def of(cls, value: bytes, region: Box | None = None) -> "Example":
+    def of(cls, value: bytes, region: Box | None = None) -> Example:
         """The region is in percentages of the picture."""
         records = np.frombuffer(value, KEYPOINT)
         size, places = _positions(records[0]), _positions(records[1:])
@@ -122,7 +122,7 @@ class KeypointIndex(Index[Postings]):
         within = np.cumsum(counts[:, : FARTHEST + 1], axis=1)
         allowed = (within <= MATCHES) | ((within - counts[:, : FARTHEST + 1] < MATCHES // 4) & (within <= MOST_MATCHES))
         farthest = allowed.sum(axis=1) - 1
-        return [matching.collect(*scan, farthest, (within * allowed).max(axis=1).sum()) for scan in scans]
+        return [matching.collect(*scan, farthest, int((within * allowed).max(axis=1).sum())) for scan in scans]
 
     def _matches(self, example: Example, least: float) -> Iterator[Match]:
         from kg_pir.indexes import matching

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -112,10 +112,7 @@ class Segment:
         return places(self.keys, keys)
 
 
-S = TypeVar("S", bound=Segment)
-
-
-class Index(Generic[S]):
+class Index[S: Segment]:
     """One descriptor of every figure."""
 
     def __init__(self, folder: Path, version: Version, kind: type[S]) -> None:

@@ -117,7 +117,7 @@ class Matches:
     def size(self) -> int:
         return self.searcher.search(self.query, 1, count=True).count  # type: ignore[attr-defined]
 
-    def within(self, keys: np.ndarray) -> "Matches":
+    def within(self, keys: np.ndarray) -> Matches:
         among = Query.const_score_query(_among(keys), 0)
         return replace(self, query=Query.boolean_query([(Occur.Must, self.query), (Occur.Must, among)]))
 

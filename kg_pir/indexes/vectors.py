@@ -66,7 +66,7 @@ class VectorIndex(Index[Matrix]):
         """Whether no subject has two descriptors."""
         return not any(segment.repeats_a_subject for segment in self.segments)
 
-    def nearest(self, examples: Iterable[bytes | np.ndarray], cost: Callable[[np.ndarray], np.ndarray]) -> "Nearest":
+    def nearest(self, examples: Iterable[bytes | np.ndarray], cost: Callable[[np.ndarray], np.ndarray]) -> Nearest:
         """The subjects by their L1 distance from the nearest example."""
         vectors = [np.frombuffer(bytes(example), np.uint8) for example in examples]
         return Nearest([_Part(segment, None, vectors, self.version.is_direction) for segment in self.segments], cost)
@@ -93,7 +93,7 @@ class _Part:
     def size(self) -> int:
         return len(self.segment.keys if self.chosen is None else self.chosen)
 
-    def among(self, rows: np.ndarray) -> "_Part":
+    def among(self, rows: np.ndarray) -> _Part:
         return replace(self, chosen=_common(self.chosen, rows))
 
     def holds(self, keys: np.ndarray) -> np.ndarray:
@@ -209,7 +209,7 @@ class Promoted(Nearest):
     first: Hits
 
     @classmethod
-    def over(cls, rest: Nearest, scores: Mapping[str, float]) -> "Promoted":
+    def over(cls, rest: Nearest, scores: Mapping[str, float]) -> Promoted:
         """The scores, and minus the costs of the rest, run from 0 to 1."""
         subjects = sorted(scores, key=lambda subject: (-scores[subject], subject))
         costs = np.array([-UNWEIGHED - (1 - UNWEIGHED) * scores[subject] for subject in subjects])

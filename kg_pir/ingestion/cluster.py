@@ -32,8 +32,8 @@ RETRIES = 2
 
 @dataclass(frozen=True)
 class _Task:
-    crew: "ClusterCrew"
-    future: "distributed.Future"
+    crew: ClusterCrew
+    future: distributed.Future
 
     def cancel(self) -> None:
         self.future.release()
@@ -103,7 +103,7 @@ class ClusterCrew:
         """All of them. Each worker finds its own model, and refuses the work if it cannot."""
         return Choice(tuple(name for name in names if name in VERSIONS))
 
-    def _submit(self, function: Callable[..., Any], *arguments: object) -> "distributed.Future":
+    def _submit(self, function: Callable[..., Any], *arguments: object) -> distributed.Future:
         key = f"{function.__name__}-{secrets.token_hex(16)}"
         try:
             with warnings.catch_warnings():
@@ -112,7 +112,7 @@ class ClusterCrew:
         except Exception as error:
             raise self.failure(error) from None
 
-    def share(self, path: Path) -> "distributed.Future":
+    def share(self, path: Path) -> distributed.Future:
         # As a task and not by scatter, whose data would be lost with the worker that holds it.
         return self._submit(cluster_worker.Parcel, path.read_bytes())
 

@@ -46,7 +46,7 @@ class LocalCrew:
     def share(self, path: Path) -> Path:
         return path
 
-    def submit(self, function: Callable[..., Any], *arguments: object) -> "Future[Any]":
+    def submit(self, function: Callable[..., Any], *arguments: object) -> Future[Any]:
         return self._threads.submit(self._pool.call, Limits.of("page", self._settings), function, *arguments)
 
     def close(self) -> None:

@@ -64,7 +64,7 @@ def _is_sound(thumbnail: Path) -> bool:
     try:
         with Image.open(thumbnail, formats=["PNG"]) as picture:
             picture.verify()
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+    except OSError, SyntaxError, ValueError, Image.DecompressionBombError:
         return False
     return True
 

@@ -40,7 +40,7 @@ class Example:
                     f"and {PIR[version.datatype]}"
                 )
 
-    def as_detail(self) -> "Example":
+    def as_detail(self) -> Example:
         return self if self.uncut is None else replace(self, literals=self.literals | {KEYPOINTS.name: self.uncut})
 
 

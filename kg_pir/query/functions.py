@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from pyoxigraph import BlankNode, Literal, NamedNode, Store
@@ -22,7 +22,6 @@ from kg_pir.query.tree import BLANK_NODE
 
 # Values that are kept for reuse. The planner tries a candidate before the statement itself comes to it.
 RECENT = 4096
-Amount = TypeVar("Amount", float, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Measure:
     version: Version
     is_similarity: bool
 
-    def value(self, l1: Amount) -> Amount:
+    def value[Amount: (float, np.ndarray)](self, l1: Amount) -> Amount:
         distance = l1 / 255
         return 1 / (1 + distance / self.version.halfway) if self.is_similarity else distance
 
@@ -55,7 +54,7 @@ def decoded(value: Any, version: Version) -> np.ndarray:
         raise QueryError(f"{str(value)[:80]} is not an {name} descriptor, whose datatype is pir:{version.datatype}")
     try:
         vector = base64.b64decode(value.value, validate=True)
-    except (binascii.Error, ValueError):
+    except binascii.Error, ValueError:
         raise QueryError(f'the {name} descriptor "{value.value[:40]}" is malformed: it is not base64') from None
     if not vector or (value.datatype == PIR[version.datatype] and len(vector) != version.length):
         raise QueryError(f"an {name} descriptor is malformed: it has {len(vector)} components, not {version.length}")

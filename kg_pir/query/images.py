@@ -7,7 +7,6 @@ import secrets
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -15,7 +14,6 @@ from kg_pir.errors import QueryError
 from kg_pir.model import QueryImage, Topic
 
 PREFIXES = {QueryImage: "urn:kg-pir:query-image:", Topic: "urn:kg-pir:topic:"}
-T = TypeVar("T", QueryImage, Topic)
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class QueryImages:
                 if not self._is_live(file):
                     file.unlink()
 
-    def _find(self, iri: str, kind: type[T], called: str) -> T | None:
+    def _find[T: (QueryImage, Topic)](self, iri: str, kind: type[T], called: str) -> T | None:
         if not iri.startswith(PREFIXES[kind]):
             return None
         name = iri.removeprefix(PREFIXES[kind])

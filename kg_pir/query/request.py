@@ -59,6 +59,6 @@ class Answer:
     notices: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, reply: Any) -> "Answer":
+    def of(cls, reply: Any) -> Answer:
         """From an endpoint's HTTP response."""
         return cls(reply.headers.get_content_type(), reply.read(), tuple(reply.headers.get_all("KG-PIR-Notice", ())))

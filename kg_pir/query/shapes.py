@@ -38,7 +38,7 @@ class Shapes(NamedTuple):
     def size(self) -> int:
         return len(next(iter(self.vectors.values())))
 
-    def cosines(self, other: "Shapes") -> np.ndarray:
+    def cosines(self, other: Shapes) -> np.ndarray:
         cosines = (
             weight * directions(self.vectors[name]) @ directions(other.vectors[name]).T
             for name, weight in LEARNED.items()
@@ -46,7 +46,7 @@ class Shapes(NamedTuple):
         )
         return sum(cosines, np.zeros((self.size, other.size), np.float32))
 
-    def outlines(self, other: "Shapes", pairs: np.ndarray) -> np.ndarray:
+    def outlines(self, other: Shapes, pairs: np.ndarray) -> np.ndarray:
         """What the outlines add to the likeness of each pair of rows."""
         if OUTLINE.name not in self.vectors:
             return np.zeros(len(pairs))

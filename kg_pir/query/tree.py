@@ -6,14 +6,13 @@ Terms are strings in SPARQL's syntax, with IRIs written in full. Blank nodes hav
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 # Starts the name of each variable that the user did not write.
 HIDDEN = "?kgpir_"
 # Gives a blank node of the store, which no statement can name, from its label.
 BLANK_NODE = "urn:kg-pir:blank-node"
-Group: TypeAlias = tuple["Element", ...]
-Expression: TypeAlias = tuple[str | Group, ...]  # its tokens, and the group of each EXISTS
+type Group = tuple[Element, ...]
+type Expression = tuple[str | Group, ...]  # its tokens, and the group of each EXISTS
 
 
 def is_variable(term: object) -> bool:
@@ -129,7 +128,7 @@ class Select:
         return " ".join(filter(None, [*pieces, str(self.values or "")]))
 
 
-Element: TypeAlias = Triple | Search | Filter | Bind | Table | Nested | Service | Select
+type Element = Triple | Search | Filter | Bind | Table | Nested | Service | Select
 
 
 def projected(item: str | Bind) -> str:
@@ -192,11 +191,11 @@ def leaves(node: object) -> Iterator[str]:
             yield from bound_by(node)
 
 
-def mentioned(node: "Element | Expression") -> set[str]:
+def mentioned(node: Element | Expression) -> set[str]:
     return set(filter(is_variable, leaves(node)))
 
 
-def is_repeatable(node: "Element | Expression") -> bool:
+def is_repeatable(node: Element | Expression) -> bool:
     """Whether evaluating it twice gives the same answer, and costs nobody else anything."""
     return not any(
         re.fullmatch("(?i)RAND|UUID|STRUUID|BNODE|NOW|SERVICE|SAMPLE|GROUP_CONCAT", leaf) for leaf in leaves(node)

@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from compression.zstd import ZstdError
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -17,7 +18,16 @@ from kg_pir.errors import InputError
 from kg_pir.readers.limits import DEEPEST_FOLDER, MOST_MEMBERS
 from kg_pir.readers.markup import BLOCK
 
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, UnicodeDecodeError, OSError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    ZstdError,
+    UnicodeDecodeError,
+    OSError,
+)
 # Bytes that a member counts for at least, so that empty ones are not free.
 SMALLEST_MEMBER = 512
 

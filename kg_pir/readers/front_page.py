@@ -189,7 +189,7 @@ def _three_titles(lines: Sequence[str], page: str) -> tuple[Text, ...]:
     own = "de" if "PATENTSCHRIFT" in page else "fr" if "FASCICULE" in page else "en"
     pieces = (lines[: ends[0] + 1], lines[ends[0] + 1 : ends[1] + 1], lines[ends[1] + 1 :])
     languages = sorted(("de", "en", "fr"), key=lambda language: language != own)
-    return tuple(map(Text, map(joined, pieces), languages))
+    return tuple(map(Text, map(joined, pieces), languages, strict=True))
 
 
 def _old_title(lines: Sequence[Line]) -> str:

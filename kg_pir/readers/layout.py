@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from lxml import etree
 
@@ -16,7 +16,6 @@ from kg_pir.notation.dates import parse_date
 from kg_pir.notation.numbers import application_number, parse_number, priority
 from kg_pir.readers.markup import Element, paragraphs, text_of, tidy
 
-T = TypeVar("T")
 NOWHERE = "*[false()]"
 
 
@@ -68,7 +67,7 @@ def _first(element: Element, path: str) -> str:
     return next(filter(None, map(text_of, _all(element, path))), "")
 
 
-def unique(values: Iterable[T | None]) -> tuple[T, ...]:
+def unique[T](values: Iterable[T | None]) -> tuple[T, ...]:
     return tuple(dict.fromkeys(value for value in values if value))
 
 

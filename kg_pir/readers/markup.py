@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from html.entities import html5
 from pathlib import Path
-from typing import TypeAlias
 
 from lxml import etree
 
@@ -12,7 +11,7 @@ from kg_pir.errors import InputError
 from kg_pir.readers.encoding import usual_forms
 from kg_pir.readers.limits import DEEPEST_ELEMENT
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 # Bytes: how much of a weekly file goes to a worker at once.
 BLOCK = 1 << 20
 _START = r"<\?xml\s|^PATN[ \r]*$"
@@ -88,7 +87,7 @@ def parse(text: str) -> Element:
     )
     try:
         root = etree.fromstring(text, parser)
-    except (etree.XMLSyntaxError, ValueError):
+    except etree.XMLSyntaxError, ValueError:
         root = None
     if root is None:
         raise InputError("it is not XML")

@@ -17,14 +17,13 @@ from importlib import import_module
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle, send_handle
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import psutil
 
 from kg_pir.errors import KgPirError, LimitError, WorkerError
 from kg_pir.settings import MEGABYTE, Settings
 
-T = TypeVar("T")
 # Seconds between looks at a busy worker, and at the programs that it has started, which are slower to find.
 WATCH_INTERVAL, CHILDREN_INTERVAL = 0.05, 1.0
 # There is a worker for each core, so libraries must not start threads of their own for each.
@@ -40,7 +39,7 @@ class Limits:
     megabytes: int
 
     @classmethod
-    def of(cls, name: str, settings: Settings) -> "Limits":
+    def of(cls, name: str, settings: Settings) -> Limits:
         return cls(name, getattr(settings, f"{name}_seconds"), getattr(settings, f"{name}_megabytes"))
 
     def passed(self, measure: str, when: str) -> LimitError:
@@ -89,7 +88,7 @@ class Worker:
             )
         return process, ours
 
-    def call(self, limits: Limits | None, function: Callable[..., T], *arguments: object) -> T:
+    def call[T](self, limits: Limits | None, function: Callable[..., T], *arguments: object) -> T:
         with self._changing:
             if self._closed:
                 raise KgPirError("the store is closed")
@@ -102,7 +101,7 @@ class Worker:
                 send_handle(connection, self.shared.fileno(), process.pid)
             _watch(limits, process.pid, connection)
             failed, result = connection.recv()
-        except (EOFError, OSError, psutil.Error):
+        except EOFError, OSError, psutil.Error:
             self.stop()
             crash = WorkerError(f"the worker process ended unexpectedly (status {process.returncode})")
             crash.killed = "crash"
@@ -162,7 +161,7 @@ class Pool:
         for worker in self._workers:
             self._idle.put(worker)
 
-    def call(self, limits: Limits | None, function: Callable[..., T], *arguments: object) -> T:
+    def call[T](self, limits: Limits | None, function: Callable[..., T], *arguments: object) -> T:
         worker = self._idle.get()
         try:
             return worker.call(limits, function, *arguments)

@@ -101,7 +101,7 @@ class _Clusters:
         one, other = self.boxes[a], self.boxes[b]
         return one.shared_area(other) / min(one.area, other.area)
 
-    def pairs(self, widest: float) -> "list[tuple[float, int, int]]":
+    def pairs(self, widest: float) -> list[tuple[float, int, int]]:
         return [(gap / self.unit, a, b) for gap, a, b in self.pieces.gaps if gap <= widest * self.unit]
 
     def cells(self) -> np.ndarray:

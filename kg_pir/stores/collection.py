@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Self, TypeVar
+from typing import IO, TYPE_CHECKING, Any, Self
 
 import msgspec
 
@@ -24,7 +24,6 @@ from kg_pir.report import Outcome, Reindexing
 if TYPE_CHECKING:
     import rdflib
 
-T = TypeVar("T")
 Location = str | os.PathLike[str]
 Progress = Callable[[float, str], None]  # of the share done, and a file's name
 # Figures over which facets are counted: the best of a search by example, and the first of any other.
@@ -54,7 +53,7 @@ def content_of(file: bytes | Location, most: int = -1) -> bytes:
         raise InputError(f"{error.filename}: {error.strerror}") from None
 
 
-def _converted(terms: dict[str, Any], kind: type[T]) -> T:
+def _converted[T](terms: dict[str, Any], kind: type[T]) -> T:
     given = {name: value for name, value in terms.items() if value not in (None, "")}
     given |= {name: str(given[name]) for name in _TEXTS if name in given}
     try:
@@ -152,7 +151,7 @@ class Collection(ABC):
         """Runs a query, and gives the steps taken, their times, and the statement that Oxigraph was left with."""
         return json.loads(self.answer(sparql, explain=True).body)
 
-    def rdflib_graph(self) -> "rdflib.Graph":
+    def rdflib_graph(self) -> rdflib.Graph:
         """The default graph, live. Its `query` runs in the store, with the extensions."""
         from kg_pir.stores.rdflib_store import graph_of  # rdflib is slow to load
 

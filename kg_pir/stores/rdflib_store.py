@@ -35,7 +35,7 @@ def _prologue(namespaces: Mapping[str, Any]) -> str:
 
 
 class _Adapter(Store):
-    def __init__(self, collection: "Collection") -> None:
+    def __init__(self, collection: Collection) -> None:
         super().__init__()
         self._collection, self._prefixes = collection, dict[str, Any]()
 
@@ -87,7 +87,7 @@ class _Adapter(Store):
         self._collection.update(f"DELETE {{ ?s ?p ?o }} WHERE {{ {_pattern(triple)} LATERAL {{ ?s ?p ?o }} }}")
 
 
-def graph_of(collection: "Collection") -> Graph:
+def graph_of(collection: Collection) -> Graph:
     graph = Graph(_Adapter(collection), bind_namespaces="none")
     for name, iri in PREFIXES.items():
         graph.bind(name, iri)

@@ -103,7 +103,7 @@ class Writer:
                 write.view.refresh(None)
 
     @contextlib.contextmanager
-    def _changing(self, settings: Settings) -> Iterator[tuple[_Write, "Changes"]]:
+    def _changing(self, settings: Settings) -> Iterator[tuple[_Write, Changes]]:
         from kg_pir.writing.changes import Changes  # it loads spaCy and SciPy, which no other write needs
 
         with self._writing() as write:

@@ -125,7 +125,7 @@ def _series(pen: Pen, kind: str, t: np.ndarray) -> np.ndarray:
 def _plot(pen: Pen, kind: str, left: float, bottom: float, width: float, height: float, axes: str) -> None:
     right, top, ticks = left + width, bottom - height, pen.randint(3, 9)
     pen.line((left, top), (left, bottom), (right, bottom), *[(right, top), (left, top)] * (axes in ("frame", "grid")))
-    for share in np.linspace(0, 1, ticks) if axes != "bare" else ():
+    for share in np.linspace(0, 1, ticks).tolist() if axes != "bare" else ():
         x, y = left + share * width, bottom - share * height
         pen.draw.line((x, bottom, x, top if axes == "grid" else bottom - 12), 0, 2)
         pen.draw.line((left, y, right if axes == "grid" else left + 12, y), 0, 2)

@@ -25,7 +25,7 @@ class Face:
     letters: np.ndarray
     shape: str = ""
     is_frame: bool = False  # it is drawn around other boxes
-    neighbours: list["Face"] = field(default_factory=list)  # the faces across a wall
+    neighbours: list[Face] = field(default_factory=list)  # the faces across a wall
     text_hull: np.ndarray | None = None
 
     @cached_property
@@ -47,7 +47,7 @@ class Face:
         middle = (self.letters[:, :2].min(axis=0) + self.letters[:, 2:].max(axis=0)) / 2
         return float((2 * np.abs(middle - self.box.centre) / (self.box.width, self.box.height)).max())
 
-    def surrounds(self, other: "Face") -> bool:
+    def surrounds(self, other: Face) -> bool:
         """A box that hangs on a line from this face's edge is outside its contour, but inside its hull."""
         corners = other.hull[:: len(other.hull) // 8 + 1].tolist()
         return all(cv2.pointPolygonTest(self.hull, xy, True) > 2 for xy in corners)

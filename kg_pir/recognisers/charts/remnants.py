@@ -59,7 +59,7 @@ def _around(letters: np.ndarray, lines: np.ndarray, taken: np.ndarray, size: flo
         face = Face(hull, hull, letters)
         if hull.min() < 0 or (hull >= lines.shape[::-1]).any():
             continue
-        if min(face.box.width, face.box.height) < 1.2 * size or not face.box.grown(0.3 * size).holds(low):
+        if min(face.box.width, face.box.height) < 1.2 * size or not face.box.grown(0.3 * size).holds(tuple(low)):
             continue
         (face.shape, miss), drawn = shape_of(hull), drawn_share(lines, hull, size)
         is_ruled = face.shape != "diamond" and crossed_corners(face, lines, size) > 0

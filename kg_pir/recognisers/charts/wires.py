@@ -19,7 +19,7 @@ class Joint:
     """A junction, or the end of a wire: loose, or on a node."""
 
     point: np.ndarray
-    wires: list["Wire"] = field(default_factory=list)
+    wires: list[Wire] = field(default_factory=list)
     node: int | None = None
 
     @property

@@ -43,7 +43,7 @@ class Item:
     place: int  # of its first sign in the label
     charge: int = 0
     cost: float = 0
-    branch: "Expansion | None" = None
+    branch: Expansion | None = None
 
 
 class Link(NamedTuple):

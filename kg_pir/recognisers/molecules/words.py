@@ -108,7 +108,7 @@ class Word:
         text = unicodedata.normalize("NFKC", text).replace(" ", "")
         return re.sub(r"(?<![1-9])0", "O", text).replace("CI", "Cl"), 1.2 + 6 * (1 - confidence)
 
-    def absorb(self, other: "Word", at: int | None = None) -> None:
+    def absorb(self, other: Word, at: int | None = None) -> None:
         """Takes in another word's glyphs: by their places, or as a line of their own before the glyph given."""
         if at is None:
             self.glyphs = sorted(self.glyphs + other.glyphs, key=lambda glyph: glyph.left)
