@@ -208,10 +208,11 @@ def measure(name: str, size: int, options: argparse.Namespace) -> None:
         with Store(path) as store:
             held = holdings(store)
         disk, figures = disk_bytes(path), held["figures"]
+    each = figures or float("nan")  # a PDF of under five pages has no sheet
     print(
         f"| {name}, {size:,} {case.unit} | {held['documents']:,} | {figures:,} | {wall:,.1f} s | {cpu:,.1f} s | "
-        f"{peak / MEGABYTE:,.0f} MB | {disk / MEGABYTE:,.1f} MB | {1000 * cpu / figures:,.1f} ms | "
-        f"{disk / 1024 / figures:,.1f} KB | {peak / 1024 / figures:,.0f} KB |",
+        f"{peak / MEGABYTE:,.0f} MB | {disk / MEGABYTE:,.1f} MB | {1000 * cpu / each:,.1f} ms | "
+        f"{disk / 1024 / each:,.1f} KB | {peak / 1024 / each:,.0f} KB |",
         flush=True,
     )
 
