@@ -7,7 +7,10 @@ import csv
 import datetime
 import os
 import re
+import subprocess
+import sys
 from collections import Counter
+from pathlib import Path
 
 import pyoxigraph as ox
 import pytest
@@ -310,6 +313,16 @@ def test_the_api_keeps_to_its_description(server, operation, data):
     case.query, case.body = (_with_real_names(case, terms) for terms in asked)
     if (case.query, case.body) != asked and case.method != "DELETE":
         case.call_and_validate(checks=CHECKS, **call)
+
+
+@pytest.mark.skipif(EFFORT == 1, reason="it is slow: set FUZZ")
+def test_the_api_keeps_to_its_description_at_each_boundary(server, tmp_path):
+    """Schemathesis has no strategy for these cases, so its command sends them."""
+    command = [Path(sys.executable).with_name("schemathesis"), "run", ROOT / "api" / "openapi.yaml"]
+    command += ["--url", server.url, "--header", f"Authorization: Bearer {server.token}", "--request-timeout", "300"]
+    command += ["--phases", "examples,coverage", "--checks", ",".join(check.__name__ for check in CHECKS)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("piece", ["a-", "a.", '\\"', '\\"""', "\\'''\n", "<a", "_:a."])
