@@ -61,11 +61,11 @@ def is_line(distances: np.ndarray) -> bool:
 
 def regions_of(picture: np.ndarray, by_skeleton: Callable[[np.ndarray], bool] = is_line) -> Regions:
     mask = _ink(picture)
-    count, regions, sizes, _ = cv2.connectedComponentsWithStats(mask)
-    mask &= (sizes[:, cv2.CC_STAT_AREA] > SPECK).take(regions.astype(int))
+    count, labels, sizes, _ = cv2.connectedComponentsWithStats(mask)
+    regions = labels.astype(int)
+    mask &= (sizes[:, cv2.CC_STAT_AREA] > SPECK).take(regions)
     skeleton = thinned(mask)
-    owners = regions[skeleton > 0].astype(int)
-    distances = cv2.distanceTransform(mask, cv2.DIST_L2, 3)[skeleton > 0]
+    owners, distances = regions[skeleton > 0], cv2.distanceTransform(mask, cv2.DIST_L2, 3)[skeleton > 0]
     spines = np.split(distances[np.argsort(owners)], np.cumsum(np.bincount(owners, minlength=count))[:-1])
-    is_thinned = np.array([len(spine) > 0 and by_skeleton(spine) for spine in spines]).take(regions.astype(int))
+    is_thinned = np.array([len(spine) > 0 and by_skeleton(spine) for spine in spines]).take(regions)
     return Regions(mask, mask * ~is_thinned, skeleton * is_thinned)
