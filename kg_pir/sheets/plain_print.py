@@ -11,7 +11,7 @@ from kg_pir.sheets.ocr import LineModel, read_line
 MODEL = "plain-print.onnx"
 # What the network reads in place of a sign that it does not know.
 OTHER = "\ufffd"
-# The least certainty that is taken. At this, lines have fewer errors than when the general model reads them all.
+# The least certainty that is taken. At this, lines have no more errors than when the general model reads them all.
 CERTAIN = 0.95
 # Old-style digits look like letters, and pass for them with confidence.
 SUSPECT = re.compile(rf"{OTHER}|\d[IlOo]|[IlOo]\d")
